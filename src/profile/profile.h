@@ -1,0 +1,160 @@
+/* A profile is plain data: what was measured, what was sampled and what was missed. Times are in
+ * nanoseconds. Everything that a profile points to is its own. */
+#pragma once
+
+#include "base/error.h"
+#include "histogram.h"
+
+#include <stdint.h>
+
+#define PROFILE_NONE UINT32_MAX
+
+/* A time found by sampling: the sum of the samples' weights, and the sum of their squares. */
+struct sampled {
+    uint64_t ns;
+    double variance;
+};
+
+struct routine {
+    char *name;
+    char *group;      /* NULL if it belongs to none */
+    uint32_t library; /* index into profile.libraries */
+};
+
+/* One routine in one thread. */
+struct tally {
+    uint32_t routine; /* index into profile.routines */
+    uint64_t calls;   /* entries that were counted */
+    /* Of `calls`: those that a numerical library made, and those whose caller is not known. The
+     * program itself made the rest. */
+    uint64_t library_calls, unplaced_calls;
+    /* Of `calls`: those with a duration of their own, in min_ns, max_ns and the histogram. */
+    uint64_t timed_calls;
+    uint64_t in_progress;   /* had not returned when the capture ended; their time so far counts */
+    uint64_t missed_calls;  /* their return was not seen, so their time is missing */
+    uint64_t sampled_calls; /* no return was probed, so their time is left to sampling */
+    uint64_t total_ns, self_ns, min_ns, max_ns;
+    uint64_t overhead_ns;   /* the estimated cost of this routine's probes */
+    uint64_t correction_ns; /* the estimated probe time that was taken out of total_ns */
+    struct sampled sampled_total, sampled_self; /* outside timed calls: to be added */
+    struct sampled sampled_callees; /* untimed profiled callees: to be taken out of self_ns */
+    uint64_t histogram[HISTOGRAM_BUCKETS];
+};
+
+/* Samples inside a library that could not be tied to any routine. */
+struct library_time {
+    uint32_t library;
+    struct sampled time;
+};
+
+struct thread {
+    int tid;         /* 0 for the entry that threads are folded into once there are very many */
+    uint32_t count;  /* the threads that this entry stands for: 1 unless folded */
+    bool worker;     /* it ran library code but the program made no call on it */
+    uint64_t run_ns; /* how long it was observed, less the profiler's own cost and delays */
+    GArray *tallies; /* struct tally */
+    GArray *untied;  /* struct library_time */
+};
+
+enum gap_reason {
+    GAP_SHED,       /* detached to stay within the budget */
+    GAP_COST_LIMIT, /* everything was detached when a process reached PEAK_COST */
+    GAP_LATE,       /* the process ran before the probes were in place */
+    GAP_SUSPENDED,  /* the profiler was stopped, and detached meanwhile */
+    GAP_TABLE_FULL, /* a BPF map had no room */
+    GAP_UNPROBED,   /* the file could not be probed, or changed on disk */
+};
+
+/* Time in which a process's calls may have gone uncounted. */
+struct gap {
+    uint32_t library; /* PROFILE_NONE: every library */
+    uint32_t routine; /* PROFILE_NONE: every routine of the library */
+    enum gap_reason reason;
+    bool sampled;       /* sampling went on throughout, so times are estimates, not lower bounds */
+    uint64_t from_ns;   /* when it first opened, from the start of its capture */
+    uint64_t length_ns; /* over all the times that it opened */
+};
+
+struct process {
+    int pid;        /* 0 for the entry that processes are folded into once there are very many */
+    uint32_t count; /* the processes that this entry stands for: 1 unless folded */
+    char *comm, *host;
+    char *job;             /* NULL if unknown */
+    int rank;              /* -1 if unknown */
+    uint64_t overhead_ns;  /* probes and samples */
+    uint64_t lost_calls;   /* entries seen but not recorded, for want of room */
+    uint64_t lost_threads; /* threads that found no room */
+    GPtrArray *threads;    /* struct thread */
+    GArray *gaps;          /* struct gap */
+};
+
+/* What profiling cost, apart from the calls. */
+struct fixed_costs {
+    uint64_t delay_ns;     /* the longest that a process waited in all for its probes */
+    uint64_t arm_ns;       /* spent reading files and placing probes */
+    uint64_t leave_ns;     /* spent removing them at the end */
+    uint64_t exec_ns;      /* estimated: what placing the probes adds to one exec of the program */
+    uint64_t copied_bytes; /* code pages of which a process with every probed file gets copies */
+    uint64_t probes;       /* the most that were in place at one time */
+    uint64_t outside_ns;   /* estimated cost to processes outside the scope */
+    uint64_t loader_cpu_ns;
+};
+
+/* One run of the profiler on one host. A merged profile has several. */
+struct run {
+    char *host;
+    char *subject;   /* the command line, or "pid 12 (comm)" */
+    char *targets;   /* which targets were used */
+    char *backend;   /* how probes were attached */
+    int64_t started; /* seconds since the epoch */
+    uint64_t wall_ns;
+    double overhead_limit; /* percent; 0 for none */
+    double cost_limit_s;   /* 0 for none */
+    uint64_t call_cost_ns; /* calibrated: one timed call at an emulated site */
+    uint64_t sample_ns;    /* the longest sampling period used; 0 if there was no sampling */
+    struct fixed_costs costs;
+    GPtrArray *notes; /* char *: whole sentences on what was missed or handled specially */
+};
+
+struct profile {
+    GPtrArray *runs;      /* struct run */
+    GPtrArray *libraries; /* char *: paths */
+    GPtrArray *routines;  /* struct routine */
+    GPtrArray *processes; /* struct process */
+    struct profile_index *index;
+};
+
+struct profile *profile__new(void);
+void profile__free(struct profile *profile);
+
+/* The index of the library or routine, which is added if it is new. */
+uint32_t profile__library(struct profile *profile, const char *path);
+uint32_t profile__routine(struct profile *profile, uint32_t library, const char *name,
+                          const char *group);
+
+/* A new, empty run that the profile owns. */
+struct run *profile__add_run(struct profile *profile);
+
+/* A new, empty process that the caller owns until it adds it to profile.processes. */
+struct process *process__new(int pid);
+void process__free(struct process *process);
+
+/* Each finds the entry, or adds an empty one. A pointer into an array holds until the next add. */
+struct thread *process__thread(struct process *process, int tid);
+struct tally *thread__tally(struct thread *thread, uint32_t routine);
+struct sampled *thread__untied(struct thread *thread, uint32_t library);
+
+/* Joins it to the gap of the same library, routine and reason, if the process has one. */
+void process__add_gap(struct process *process, const struct gap *gap);
+
+void sampled__add(struct sampled *sum, uint64_t weight_ns);
+void tally__add(struct tally *sum, const struct tally *part);
+
+/* Moves a thread of the process into its folded entry, and frees it. Totals stay the same. */
+void process__fold_thread(struct process *process, struct thread *thread);
+
+/* Moves a process that is not in the profile into the profile's folded entry, and frees it. */
+void profile__fold_process(struct profile *profile, struct process *process);
+
+/* Moves all of `part` into `sum`, and frees `part`. */
+void profile__merge(struct profile *sum, struct profile *part);

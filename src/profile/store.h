@@ -1,0 +1,14 @@
+/* Profiles on disk. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Tells, before any work is done, whether profile__save could write there. Leaves nothing behind.
+ */
+bool profile__can_save(const char *path, GError **error);
+
+/* Replaces the file in one step; on failure the old one stays whole. */
+bool profile__save(const struct profile *profile, const char *path, GError **error);
+
+/* The caller owns the result; NULL means an error. */
+struct profile *profile__load(const char *path, GError **error);
