@@ -29,6 +29,8 @@ bool targets__add_file(struct targets *targets, const char *path, const char *or
                        GError **error);
 void targets__add_default_groups(struct targets *targets);
 
+bool targets__is_empty(const struct targets *targets);
+
 /* One line for the head of a report, owned by the caller. */
 char *targets__describe(const struct targets *targets);
 

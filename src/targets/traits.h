@@ -1,0 +1,9 @@
+/* What is known of a group's routine beyond its name. `stem` is a static line of a group list. */
+#pragma once
+
+#include "targets/groups.h"
+
+/* The result is interned. */
+const char *traits__family(enum group group, const char *stem);
+bool traits__likely_hot(enum group group, const char *stem);
+bool traits__calls_back(enum group group, const char *stem);
