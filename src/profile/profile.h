@@ -86,6 +86,7 @@ struct process {
     uint64_t lost_threads; /* threads that found no room */
     GPtrArray *threads;    /* struct thread */
     GArray *gaps;          /* struct gap */
+    struct thread_index *index;
 };
 
 /* What profiling cost, apart from the calls. */
@@ -148,9 +149,15 @@ struct sampled *thread__untied(struct thread *thread, uint32_t library);
 void process__add_gap(struct process *process, const struct gap *gap);
 
 void sampled__add(struct sampled *sum, uint64_t weight_ns);
+void sampled__join(struct sampled *sum, const struct sampled *part);
 void tally__add(struct tally *sum, const struct tally *part);
 
-/* Moves a thread of the process into its folded entry, and frees it. Totals stay the same. */
+/* Whether anything was counted or sampled there. */
+bool tally__is_used(const struct tally *tally);
+bool thread__is_used(const struct thread *thread);
+
+/* Moves a thread of the process into its folded entry, and frees it. Totals stay the same. Workers
+ * have a folded entry of their own. The last of process.threads takes the place that falls free. */
 void process__fold_thread(struct process *process, struct thread *thread);
 
 /* Moves a process that is not in the profile into the profile's folded entry, and frees it. */

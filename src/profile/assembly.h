@@ -1,0 +1,11 @@
+/* Builds a profile from the records of a file, and checks what each refers to. */
+#pragma once
+
+#include "profile/record.h"
+
+/* Fills an empty profile, which stays the caller's. The caller owns the result. */
+struct assembly *assembly__new(struct profile *profile);
+void assembly__free(struct assembly *assembly);
+
+bool assembly__add(struct assembly *assembly, enum record_type type, const json_t *record,
+                   GError **error);

@@ -1,0 +1,176 @@
+/* The profile as a whole: its runs, its tables of names, and merging. */
+#include "profile/profile.h"
+
+#include "profile/process.h"
+
+struct profile_index {
+    GHashTable *libraries; /* path -> index */
+    GHashTable *routines;  /* struct routine -> index */
+    guint folded;          /* where in profile.processes the folded entry was last seen */
+};
+
+static guint hash_routine(gconstpointer key)
+{
+    const struct routine *routine = key;
+
+    return g_str_hash(routine->name) * 31 + routine->library;
+}
+
+static gboolean same_routine(gconstpointer left, gconstpointer right)
+{
+    const struct routine *one = left, *other = right;
+
+    return one->library == other->library && g_str_equal(one->name, other->name);
+}
+
+static void free_routine(gpointer data)
+{
+    struct routine *routine = data;
+
+    g_free(routine->name);
+    g_free(routine->group);
+    g_free(routine);
+}
+
+static void free_run(gpointer data)
+{
+    struct run *run = data;
+
+    g_free(run->host);
+    g_free(run->subject);
+    g_free(run->targets);
+    g_free(run->backend);
+    g_ptr_array_unref(run->notes);
+    g_free(run);
+}
+
+static void free_process(gpointer process)
+{
+    process__free(process);
+}
+
+struct profile *profile__new(void)
+{
+    struct profile *profile = g_new0(struct profile, 1);
+
+    profile->runs = g_ptr_array_new_with_free_func(free_run);
+    profile->libraries = g_ptr_array_new_with_free_func(g_free);
+    profile->routines = g_ptr_array_new_with_free_func(free_routine);
+    profile->processes = g_ptr_array_new_with_free_func(free_process);
+    profile->index = g_new0(struct profile_index, 1);
+    profile->index->libraries = g_hash_table_new(g_str_hash, g_str_equal);
+    profile->index->routines = g_hash_table_new(hash_routine, same_routine);
+    return profile;
+}
+
+void profile__free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    g_hash_table_unref(profile->index->libraries);
+    g_hash_table_unref(profile->index->routines);
+    g_free(profile->index);
+    g_ptr_array_unref(profile->runs);
+    g_ptr_array_unref(profile->libraries);
+    g_ptr_array_unref(profile->routines);
+    g_ptr_array_unref(profile->processes);
+    g_free(profile);
+}
+
+static uint32_t add_indexed(GPtrArray *entries, GHashTable *index, gpointer entry)
+{
+    g_hash_table_insert(index, entry, GUINT_TO_POINTER(entries->len));
+    g_ptr_array_add(entries, entry);
+    return entries->len - 1;
+}
+
+uint32_t profile__library(struct profile *profile, const char *path)
+{
+    gpointer found;
+
+    if (g_hash_table_lookup_extended(profile->index->libraries, path, NULL, &found))
+        return GPOINTER_TO_UINT(found);
+    return add_indexed(profile->libraries, profile->index->libraries, g_strdup(path));
+}
+
+uint32_t profile__routine(struct profile *profile, uint32_t library, const char *name,
+                          const char *group)
+{
+    struct routine key = {.name = (char *)name, .library = library}, *routine;
+    gpointer known, found;
+
+    if (g_hash_table_lookup_extended(profile->index->routines, &key, &known, &found)) {
+        routine = known;
+        if (!routine->group)
+            routine->group = g_strdup(group);
+        return GPOINTER_TO_UINT(found);
+    }
+    routine = g_new(struct routine, 1);
+    *routine = (struct routine){g_strdup(name), g_strdup(group), library};
+    return add_indexed(profile->routines, profile->index->routines, routine);
+}
+
+struct run *profile__add_run(struct profile *profile)
+{
+    struct run *run = g_new0(struct run, 1);
+
+    run->notes = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(profile->runs, run);
+    return run;
+}
+
+static struct process *find_folded(struct profile *profile)
+{
+    const GPtrArray *processes = profile->processes;
+
+    for (guint step = 0; step < processes->len; step++) {
+        guint place = (profile->index->folded + step) % processes->len;
+        struct process *process = processes->pdata[place];
+
+        if (process->pid == 0) {
+            profile->index->folded = place;
+            return process;
+        }
+    }
+    return NULL;
+}
+
+void profile__fold_process(struct profile *profile, struct process *process)
+{
+    struct process *folded = find_folded(profile);
+
+    if (!folded) {
+        folded = process__new(0);
+        folded->count = 0;
+        folded->comm = g_strdup(process->comm);
+        folded->host = g_strdup(process->host);
+        folded->job = g_strdup(process->job);
+        g_ptr_array_add(profile->processes, folded);
+    }
+    process__absorb(folded, process);
+    process__free(process);
+}
+
+void profile__merge(struct profile *sum, struct profile *part)
+{
+    g_autofree uint32_t *libraries = g_new(uint32_t, part->libraries->len + 1);
+    g_autofree uint32_t *routines = g_new(uint32_t, part->routines->len + 1);
+
+    for (guint i = 0; i < part->libraries->len; i++)
+        libraries[i] = profile__library(sum, part->libraries->pdata[i]);
+    for (guint i = 0; i < part->routines->len; i++) {
+        const struct routine *routine = part->routines->pdata[i];
+
+        routines[i] =
+            profile__routine(sum, libraries[routine->library], routine->name, routine->group);
+    }
+    for (guint i = 0; i < part->processes->len; i++) {
+        process__renumber(part->processes->pdata[i], libraries, routines);
+        g_ptr_array_add(sum->processes, part->processes->pdata[i]);
+    }
+    for (guint i = 0; i < part->runs->len; i++)
+        g_ptr_array_add(sum->runs, part->runs->pdata[i]);
+    g_ptr_array_set_free_func(part->processes, NULL);
+    g_ptr_array_set_free_func(part->runs, NULL);
+    profile__free(part);
+}

@@ -1,0 +1,147 @@
+#include "profile/output.h"
+#include "profile/record.h"
+#include "profile/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct writer {
+    gzFile file; /* NULL while records are only counted */
+    uint64_t counts[RECORD_TYPES];
+    uint64_t bytes;
+    int result; /* the first negative errno */
+};
+
+static void put_line(struct writer *writer, json_t *record)
+{
+    char *line = json_dumps(record, JSON_COMPACT);
+
+    errno = 0;
+    if (!line || gzputs(writer->file, line) < 0 || gzputc(writer->file, '\n') < 0)
+        writer->result = -(errno ?: EIO);
+    else if ((writer->bytes += strlen(line) + 1) > STORE_MAX_BYTES)
+        writer->result = -EFBIG;
+    free(line);
+    json_decref(record);
+}
+
+static void put(struct writer *writer, enum record_type type, const void *entry)
+{
+    if (!writer->file)
+        writer->counts[type]++;
+    else if (writer->result == 0)
+        put_line(writer, record__encode(type, entry));
+}
+
+static void put_process(struct writer *writer, const struct process *process)
+{
+    put(writer, RECORD_PROCESS, process);
+    for (guint i = 0; i < process->gaps->len; i++)
+        put(writer, RECORD_GAP, &g_array_index(process->gaps, struct gap, i));
+    for (guint i = 0; i < process->threads->len; i++) {
+        const struct thread *thread = process->threads->pdata[i];
+
+        put(writer, RECORD_THREAD, thread);
+        for (guint j = 0; j < thread->tallies->len; j++)
+            put(writer, RECORD_TALLY, &g_array_index(thread->tallies, struct tally, j));
+        for (guint j = 0; j < thread->untied->len; j++)
+            put(writer, RECORD_UNTIED, &g_array_index(thread->untied, struct library_time, j));
+    }
+}
+
+static void put_records(struct writer *writer, const struct profile *profile)
+{
+    for (guint i = 0; i < profile->runs->len; i++) {
+        const struct run *run = profile->runs->pdata[i];
+
+        put(writer, RECORD_RUN, run);
+        for (guint j = 0; j < run->notes->len; j++)
+            put(writer, RECORD_NOTE, &run->notes->pdata[j]);
+    }
+    for (guint i = 0; i < profile->libraries->len; i++)
+        put(writer, RECORD_LIBRARY, &profile->libraries->pdata[i]);
+    for (guint i = 0; i < profile->routines->len; i++)
+        put(writer, RECORD_ROUTINE, profile->routines->pdata[i]);
+    for (guint i = 0; i < profile->processes->len; i++)
+        put_process(writer, profile->processes->pdata[i]);
+}
+
+static json_t *header(const struct writer *writer)
+{
+    json_t *counts = json_object();
+
+    for (int type = 0; type < RECORD_TYPES; type++)
+        json_object_set_new(counts, record__name(type), json_integer(writer->counts[type]));
+    return json_pack("{ss si so}", "format", STORE_FORMAT, "version", STORE_VERSION, "records",
+                     counts);
+}
+
+static int write_file(struct writer *writer, const struct profile *profile, int fd)
+{
+    /* zlib closes what it is given, and the file has yet to be synced. */
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+    if (copy < 0)
+        return -errno;
+    writer->file = gzdopen(copy, "wb");
+    if (!writer->file) {
+        close(copy);
+        return -ENOMEM;
+    }
+    put_line(writer, header(writer));
+    put_records(writer, profile);
+    if (writer->result == 0)
+        put_line(writer, json_pack("{ss}", "type", "end"));
+    errno = 0;
+    if (gzclose(writer->file) != Z_OK && writer->result == 0)
+        writer->result = -(errno ?: EIO);
+    return writer->result;
+}
+
+static bool cannot_save(const char *path, int result, GError **error)
+{
+    const char *next = "choose another path";
+
+    if (result == -ENOSPC || result == -EDQUOT)
+        next = "free some space or choose another path";
+    else if (result == -ENOENT)
+        next = "create its directory or choose another path";
+    return error__fail(error, "cannot save the profile as '%s': %s; %s", path, g_strerror(-result),
+                       next);
+}
+
+bool profile__can_save(const char *path, GError **error)
+{
+    int result = output__check(path);
+
+    return result == 0 || cannot_save(path, result, error);
+}
+
+bool profile__save(const struct profile *profile, const char *path, GError **error)
+{
+    struct writer writer = {0};
+    struct output output;
+
+    put_records(&writer, profile);
+    for (int type = 0; type < RECORD_TYPES; type++) {
+        if (writer.counts[type] > record__limit(type))
+            return error__fail(error,
+                               "cannot save the profile as '%s': a file holds at most %" PRIu64
+                               " %s records; profile fewer processes at a time",
+                               path, record__limit(type), record__name(type));
+    }
+
+    int result = output__open(&output, path);
+    if (result < 0)
+        return cannot_save(path, result, error);
+    result = write_file(&writer, profile, output.fd);
+    if (result < 0)
+        output__discard(&output);
+    else
+        result = output__commit(&output);
+    return result == 0 || cannot_save(path, result, error);
+}
