@@ -1,0 +1,321 @@
+/* What happens when a thread hits a probe. */
+#pragma once
+
+#include "budget.h"
+#include "frames.h"
+
+/* What a session program answers at an entry. */
+#define WITH_URETPROBE 0
+#define NO_URETPROBE 1
+
+static __always_inline __u64 trap_cost(const struct probe *probe)
+{
+    if (probe->flags & PROBE_RETURN)
+        return control.costs.return_ns;
+    return control.costs.entry_ns + (probe->flags & PROBE_STEPPED ? control.costs.step_ns : 0);
+}
+
+/* Charges a hit that starts no call to `routine`. */
+__noinline int charge_hit(__u32 probe_id, __u32 routine)
+{
+    struct probe *probe = bpf_map_lookup_elem(&probes, &probe_id);
+    struct thread_state *thread = find_thread();
+    struct row *row = thread ? get_row(thread, routine) : NULL;
+
+    if (probe && row)
+        charge(thread, row, probe, trap_cost(probe));
+    else
+        note_unrecorded(probe_id);
+    return 0;
+}
+
+__noinline int refresh_grant(void)
+{
+    struct thread_state *thread = find_thread();
+
+    if (!thread)
+        return 0;
+
+    __u32 pid = thread->summary.id.pid;
+    thread->grants_version = control.grants_version;
+    struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
+    struct grant *grant = bpf_map_lookup_elem(&grants, &pid);
+    thread->granted_pages =
+        process && grant && grant->execs == process->execs ? grant->code_pages : 0;
+    return 0;
+}
+
+/* Only session programs call this, and their kernels all have the helper. */
+static __always_inline bool may_have_uretprobe(struct thread_state *thread)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct mm_struct *mm = task->mm;
+
+    if (control.seccomp_is_fatal && bpf_core_field_exists(task->seccomp.mode) && task->seccomp.mode)
+        return false;
+    if (control.skip_grants)
+        return true;
+
+    /* The kernel adds one page of code of its own, for the trampoline. */
+    __u64 pages = mm->exec_vm - (mm->uprobes_state.xol_area ? 1 : 0);
+    if (pages > thread->granted_pages || thread->grants_version != control.grants_version)
+        refresh_grant();
+    return pages <= thread->granted_pages;
+}
+
+/* Moves the row's latest call site into the callers map. */
+__noinline int flush_caller(__u32 routine)
+{
+    struct thread_state *thread = find_thread();
+    struct row *row = thread ? find_row(thread, routine) : NULL;
+
+    if (!row || !row->caller_calls)
+        return 0;
+
+    struct thread_summary *summary = &thread->summary;
+    struct caller_key key = {summary->id, routine, row->caller};
+    struct caller *known = bpf_map_lookup_elem(&callers, &key);
+    struct caller fresh;
+
+    __builtin_memset(&fresh, 0, sizeof(fresh));
+    fresh.calls = row->caller_calls;
+    fresh.previous_address = summary->last_caller_address;
+    fresh.previous_routine = summary->last_caller_routine;
+    if (known) {
+        known->calls += row->caller_calls;
+    } else if (bpf_map_update_elem(&callers, &key, &fresh, BPF_NOEXIST)) {
+        row->unplaced_calls += row->caller_calls;
+    } else {
+        summary->last_caller_address = row->caller;
+        summary->last_caller_routine = routine;
+    }
+    row->caller_calls = 0;
+    return 0;
+}
+
+__noinline int ask_for_landing(__u32 pid, __u32 routine, __u64 address)
+{
+    struct caller_key key = {{pid, 0, 0}, routine, address};
+
+    if (!bpf_map_lookup_elem(&landings_asked, &key) &&
+        !bpf_map_update_elem(&landings_asked, &key, &routine, BPF_NOEXIST))
+        send_routine_event(EVENT_NEED_LANDING, pid, routine, address);
+    return 0;
+}
+
+/* While a link is being replaced, both see each hit, the newer first. */
+static __always_inline bool seen_by_newer_link(struct thread_state *thread, __u64 ip, __u32 link)
+{
+    bool seen = thread->last_entry_ip == ip && thread->last_entry_link > link;
+
+    thread->last_entry_ip = ip;
+    thread->last_entry_link = link;
+    return seen;
+}
+
+static __always_inline void count_call(struct row *row, __u32 routine, const struct frame *outer,
+                                       __u64 return_address)
+{
+    row->calls++;
+    if (outer && outer->flags & FRAME_IN_GROUP) {
+        row->nested_calls++;
+        return;
+    }
+    if (row->caller != return_address) {
+        flush_caller(routine);
+        row->caller = return_address;
+    }
+    row->caller_calls++;
+}
+
+static __always_inline void push_frame(struct thread_state *thread, const struct frame *outer,
+                                       const struct probe *probe, __u16 timing, struct frame *frame)
+{
+    __u16 bit = timing ? 1 << (probe->routine % 16) : 0;
+    __u16 around = outer ? outer->routines_open : 0;
+    __u64 inside = timing == FRAME_URETPROBE ? control.costs.inside_uretprobe_ns
+                                             : control.costs.inside_return_ns;
+
+    if (probe->flags & PROBE_STEPPED)
+        inside += control.costs.step_ns;
+    frame->flags = timing;
+    if (probe->flags & PROBE_GROUP || (outer && outer->flags & FRAME_IN_GROUP))
+        frame->flags |= FRAME_IN_GROUP;
+    if (around & bit && is_being_timed(probe->routine))
+        frame->flags |= FRAME_RECURSIVE;
+    frame->routines_open = around | bit;
+    frame->routine = probe->routine;
+    frame->family = probe->family;
+    frame->callees_ns = 0;
+    frame->cost_ns = thread->summary.cost_ns - inside;
+    frame->start_ns = bpf_ktime_get_ns();
+    thread->depth++;
+}
+
+static __always_inline int start_call(struct thread_state *thread, const struct frame *outer,
+                                      const struct probe *probe, __u64 cookie, __u64 slot,
+                                      bool in_session)
+{
+    struct row *row = get_row(thread, probe->routine);
+    __u64 return_address = outer && outer->slot == slot ? outer->return_address : read_word(slot);
+    __u32 flags = probe->flags;
+
+    if (!row) {
+        note_unrecorded(cookie);
+        return NO_URETPROBE;
+    }
+    count_call(row, probe->routine, outer, return_address);
+    charge(thread, row, probe, trap_cost(probe));
+    if (thread->depth >= MAX_FRAMES) {
+        /* Deep recursion loses nothing but the single calls' durations. */
+        if (outer && outer->routine != probe->routine)
+            row->missed_calls++;
+        return NO_URETPROBE;
+    }
+
+    __u16 timing = flags & PROBE_HAS_RETURNS ? FRAME_INSTRUCTION : 0;
+    if (in_session && flags & PROBE_URETPROBE && may_have_uretprobe(thread))
+        timing = FRAME_URETPROBE;
+    else if (!timing)
+        row->sampled_calls++;
+    else if (flags & PROBE_OPEN_EXIT)
+        ask_for_landing(thread->summary.id.pid, probe->routine, return_address);
+
+    struct frame *frame = frame_at(thread, thread->depth);
+    frame->slot = slot;
+    frame->return_address = return_address;
+    frame->link = cookie >> 32;
+    push_frame(thread, outer, probe, timing, frame);
+    if (timing == FRAME_INSTRUCTION && flags & PROBE_IS_RETURN)
+        end_tail_callers(slot, frame->start_ns);
+    return timing == FRAME_URETPROBE ? WITH_URETPROBE : NO_URETPROBE;
+}
+
+/* A loop whose head is the entry, in a call that is open. */
+static __always_inline bool loops_back(struct thread_state *thread, const struct probe *probe,
+                                       __u64 slot)
+{
+    struct frame *top = top_frame(thread);
+
+    if (!(probe->flags & PROBE_LOOPS) || !top || top->slot != slot ||
+        top->routine != probe->routine || !(top->flags & FRAME_TIMED))
+        return false;
+    thread->trampoline = trampoline_address();
+    return slot_holds_call(thread, top, read_word(slot));
+}
+
+static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *thread,
+                                    const struct probe *probe, __u64 cookie, bool recording,
+                                    bool in_session)
+{
+    __u64 slot = REGS_SP(regs);
+    __u32 charged = probe->routine;
+
+    if (seen_by_newer_link(thread, REGS_IP(regs), cookie >> 32))
+        return NO_URETPROBE;
+    if (recording && thread->summary.in_scope && !(probe->flags & PROBE_MUTED) &&
+        !loops_back(thread, probe, slot)) {
+        struct frame *outer = open_frame(thread, slot, probe->routine);
+        bool forwarded =
+            outer && outer->family == probe->family && outer->routine != probe->routine;
+
+        if (!forwarded)
+            return start_call(thread, outer, probe, cookie, slot, in_session);
+        charged = outer->routine;
+    }
+    charge_hit(cookie, charged);
+    return NO_URETPROBE;
+}
+
+static __always_inline void on_uretprobe(struct pt_regs *regs, struct thread_state *thread,
+                                         const struct probe *probe, __u64 now)
+{
+    __u64 slot = REGS_SP(regs) - RETURN_ADDRESS_SIZE;
+    struct frame *top = open_frame(thread, slot, 0);
+
+    if (!top || top->slot != slot)
+        return;
+
+    struct row *row = find_row(thread, top->routine);
+    pop_frame(thread, top, row, CALL_RETURNED, now);
+    top = top_frame(thread);
+    if (top && top->slot == slot)
+        end_tail_callers(slot, now);
+    if (row)
+        charge(thread, row, probe, control.costs.uretprobe_ns);
+}
+
+/* A return instruction or a landing serves whichever call has this slot and return address. */
+__noinline int on_return_site(__u64 slot, __u64 return_address)
+{
+    __u64 now = bpf_ktime_get_ns();
+    struct thread_state *thread = find_thread();
+    struct frame *top = thread ? open_frame(thread, slot, 0) : NULL;
+
+    if (top && top->slot == slot && top->return_address == return_address)
+        end_tail_callers(slot, now);
+    return 0;
+}
+
+/* `returned_ns` is the time of a uretprobe's hit, and 0 for any other. */
+static __always_inline int on_hit(struct pt_regs *regs, __u64 cookie, __u64 returned_ns,
+                                  bool in_session)
+{
+    __u32 probe_id = cookie;
+    struct probe *probe = bpf_map_lookup_elem(&probes, &probe_id);
+    struct kill_switch *flipped = the_switch();
+
+    if (!probe || !flipped || flipped->state == SWITCH_ENDED)
+        return NO_URETPROBE;
+
+    struct thread_state *thread = get_thread(false);
+    if (!thread) {
+        note_unrecorded(probe_id);
+    } else if (returned_ns) {
+        on_uretprobe(regs, thread, probe, returned_ns);
+    } else if (probe->flags & (PROBE_RETURN | PROBE_LANDING)) {
+        if (probe->flags & PROBE_RETURN)
+            on_return_site(REGS_SP(regs), read_word(REGS_SP(regs)));
+        else
+            on_return_site(REGS_SP(regs) - RETURN_ADDRESS_SIZE, REGS_IP(regs));
+        charge_hit(probe_id, probe->routine);
+    } else {
+        return on_entry(regs, thread, probe, cookie, flipped->state == SWITCH_RECORDING,
+                        in_session);
+    }
+    return NO_URETPROBE;
+}
+
+/* One program for each way of attaching; the loader loads those that the kernel allows. */
+
+SEC("uprobe")
+int hit_session(struct pt_regs *regs)
+{
+    /* The kfunc that tells a return from an entry has changed its signature; this has not. */
+    bool is_return = bpf_get_func_ip(regs) != REGS_IP(regs);
+
+    return on_hit(regs, bpf_get_attach_cookie(regs), is_return ? bpf_ktime_get_ns() : 0, true);
+}
+
+SEC("uprobe")
+int hit_multi(struct pt_regs *regs)
+{
+    on_hit(regs, bpf_get_attach_cookie(regs), 0, false);
+    return 0;
+}
+
+SEC("uprobe")
+int hit_tracefs(struct pt_regs *regs)
+{
+    /* While it runs a tracefs probe, the kernel leaves that probe's description here. */
+    struct task_struct *task = current_task();
+    struct uprobe_dispatch_data *dispatch = (void *)BPF_CORE_READ(task, utask, vaddr);
+    struct trace_uprobe *uprobe = BPF_CORE_READ(dispatch, tu);
+    struct cookie_key key = {BPF_CORE_READ(uprobe, offset),
+                             BPF_CORE_READ(uprobe, tp.event, call.event.type)};
+    __u64 *cookie = bpf_map_lookup_elem(&cookies, &key);
+
+    if (cookie)
+        on_hit(regs, *cookie, 0, false);
+    return 0;
+}

@@ -1,0 +1,147 @@
+/* Follows the scope through fork, exec and exit. */
+#pragma once
+
+#include "budget.h"
+#include "frames.h"
+
+/* Set by the loader if the kernel has bpf_task_pt_regs. */
+const volatile bool has_user_registers;
+
+static __always_inline bool read_user_registers(struct pt_regs *regs)
+{
+    if (!has_user_registers)
+        return false;
+    return !bpf_probe_read_kernel(regs, sizeof(*regs),
+                                  (void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+}
+
+/* Hands the thread to the loader, which collects and deletes its rows. */
+static __always_inline void retire_thread(__u64 key)
+{
+    struct thread_state *thread = bpf_map_lookup_elem(&threads, &key);
+
+    if (!thread)
+        return;
+    charge_process(thread, thread->summary.cost_ns - thread->budget.settled_cost_ns);
+
+    struct event *event = new_event(EVENT_THREAD_END, thread->summary.id.pid);
+    if (event) {
+        event->thread = thread->summary;
+        bpf_ringbuf_submit(event, 0);
+    }
+    bpf_map_delete_elem(&threads, &key);
+}
+
+static __always_inline void end_unfinished_calls(__u64 sp, bool was_killed)
+{
+    for (int i = 0; i < MAX_FRAMES; i++)
+        if (!end_unfinished_call(sp, was_killed))
+            break;
+}
+
+static __always_inline void send_process_event(enum event_kind kind, __u32 pid,
+                                               const struct process_state *process)
+{
+    struct event *event = new_event(kind, pid);
+
+    if (!event)
+        return;
+    event->process = *process;
+    bpf_ringbuf_submit(event, 0);
+}
+
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *context)
+{
+    struct task_struct *child = (struct task_struct *)context->args[1];
+
+    if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid))
+        return 0;
+
+    __u32 parent_pid = visible_pid(current_task()), pid = visible_pid(child);
+    struct process_state *parent = bpf_map_lookup_elem(&processes, &parent_pid);
+    if (!parent || !pid)
+        return 0;
+
+    struct process_state process = {.execs = parent->execs};
+    if (bpf_map_update_elem(&processes, &pid, &process, BPF_ANY)) {
+        __sync_fetch_and_add(&control.lost_processes, 1);
+        return 0;
+    }
+
+    struct grant *grant = bpf_map_lookup_elem(&grants, &parent_pid);
+    if (grant)
+        bpf_map_update_elem(&grants, &pid, grant, BPF_ANY);
+    else
+        bpf_map_delete_elem(&grants, &pid);
+
+    struct event *event = new_event(EVENT_FORK, pid);
+    if (event) {
+        event->parent = parent_pid;
+        bpf_ringbuf_submit(event, 0);
+    }
+    return 0;
+}
+
+static __always_inline void grant_static_program(__u32 pid, __u32 execs)
+{
+    struct task_struct *task = current_task();
+    struct inode *inode = BPF_CORE_READ(task, mm, exe_file, f_inode);
+    struct program_key key = {BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_size)};
+    struct grant grant = {BPF_CORE_READ(task, mm, exec_vm), execs};
+
+    if (bpf_map_lookup_elem(&static_programs, &key))
+        bpf_map_update_elem(&grants, &pid, &grant, BPF_ANY);
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(struct bpf_raw_tracepoint_args *context)
+{
+    __u32 pid = visible_pid(current_task());
+    __u32 tid_before = context->args[1];
+
+    if (has_ended())
+        return 0;
+    end_unfinished_calls(0, false);
+    retire_thread((bpf_get_current_pid_tgid() & ~0xffffffffULL) | tid_before);
+
+    struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
+    if (!process)
+        return 0;
+    process->execs++;
+    process->before_exec = false;
+    grant_static_program(pid, process->execs);
+    send_process_event(EVENT_EXEC, pid, process);
+    return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_exit(void *context __attribute__((unused)))
+{
+    struct task_struct *task = current_task();
+
+    if (has_ended())
+        return 0;
+    if (find_thread()) {
+        struct pt_regs regs;
+
+        end_unfinished_calls(read_user_registers(&regs) ? REGS_SP(&regs) : 0,
+                             BPF_CORE_READ(task, exit_code) & 0x7f);
+        retire_thread(bpf_get_current_pid_tgid());
+    }
+    if (BPF_CORE_READ(task, signal, live.counter))
+        return 0;
+
+    __u32 pid = visible_pid(task);
+    struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
+    if (!process)
+        return 0;
+
+    /* Several threads can find that none is left; the one whose deletion succeeds reports it. */
+    struct process_state last = *process;
+    if (!bpf_map_delete_elem(&processes, &pid)) {
+        bpf_map_delete_elem(&grants, &pid);
+        send_process_event(EVENT_EXIT, pid, &last);
+    }
+    return 0;
+}

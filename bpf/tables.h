@@ -1,0 +1,87 @@
+/* The maps, and the way events leave the kernel. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "maps.h"
+
+#define TABLE(name, kind, key_type, value_type, entries)                                           \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_##kind);                                                         \
+        __uint(max_entries, entries);                                                              \
+        __type(key, key_type);                                                                     \
+        __type(value, value_type);                                                                 \
+    } name SEC(".maps")
+
+#define RING(name, bytes)                                                                          \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_RINGBUF);                                                        \
+        __uint(max_entries, bytes);                                                                \
+    } name SEC(".maps")
+
+#define SAMPLE_RING_BYTES (1 << 21)
+
+/* The loader sizes the tables that have one entry here. */
+TABLE(kill_switch, ARRAY, __u32, struct kill_switch, 1);
+TABLE(probes, ARRAY, __u32, struct probe, MAX_PROBES);
+TABLE(cookies, HASH, struct cookie_key, __u64, 1);
+TABLE(processes, HASH, __u32, struct process_state, 1);
+TABLE(grants, HASH, __u32, struct grant, 1);
+TABLE(static_programs, HASH, struct program_key, __u32, 64);
+TABLE(threads, HASH, __u64, struct thread_state, 1);
+TABLE(rows, HASH, struct row_key, struct row, 1);
+TABLE(callers, HASH, struct caller_key, struct caller, 1);
+TABLE(landings_asked, LRU_HASH, struct caller_key, __u32, 4096);
+RING(events, 1 << 20);
+RING(samples, SAMPLE_RING_BYTES);
+
+struct control control;
+
+/* New entries start as copies of these, which are too large for the stack. */
+static struct thread_state blank_thread;
+static struct row blank_row;
+
+static __always_inline struct kill_switch *the_switch(void)
+{
+    __u32 zero = 0;
+
+    return bpf_map_lookup_elem(&kill_switch, &zero);
+}
+
+/* From then on the maps stay as they are, for the loader to read. */
+static __always_inline bool has_ended(void)
+{
+    struct kill_switch *flipped = the_switch();
+
+    return !flipped || flipped->state == SWITCH_ENDED;
+}
+
+/* The caller fills in the rest and submits it. */
+static __always_inline struct event *new_event(enum event_kind kind, __u32 pid)
+{
+    struct event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
+
+    if (!event) {
+        __sync_fetch_and_add(&control.lost_events, 1);
+        return NULL;
+    }
+    event->time_ns = bpf_ktime_get_ns();
+    event->kind = kind;
+    event->pid = pid;
+    return event;
+}
+
+static __always_inline void send_routine_event(enum event_kind kind, __u32 pid, __u32 routine,
+                                               __u64 address)
+{
+    struct event *event = new_event(kind, pid);
+
+    if (!event)
+        return;
+    event->routine = routine;
+    event->address = address;
+    bpf_ringbuf_submit(event, 0);
+}

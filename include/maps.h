@@ -1,0 +1,262 @@
+/* The keys, values and events that the BPF programs and the loader share. Times are in nanoseconds
+ * of CLOCK_MONOTONIC, and pids are those of the loader's pid namespace. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+#include "histogram.h"
+
+/* The kernel keeps no more than 64 return probes pending for a thread. A power of two. */
+#define MAX_FRAMES 64
+#define MAX_PROBES (1 << 17)
+
+/* ---- Probes: written by the loader ---- */
+
+enum probe_flag {
+    PROBE_RETURN = 1 << 0,      /* on a return instruction */
+    PROBE_LANDING = 1 << 1,     /* on the instruction that a call returns to; neither: an entry */
+    PROBE_STEPPED = 1 << 2,     /* the kernel single-steps the instruction */
+    PROBE_GROUP = 1 << 3,       /* the routine belongs to a group */
+    PROBE_URETPROBE = 1 << 4,   /* it may have a uretprobe, in a process that has a grant */
+    PROBE_HAS_RETURNS = 1 << 5, /* its return instructions are probed */
+    PROBE_OPEN_EXIT = 1 << 6,   /* it may leave without passing one of them */
+    PROBE_LOOPS = 1 << 7,       /* one call may pass the entry several times */
+    PROBE_IS_RETURN = 1 << 8,   /* the entry is itself a return instruction */
+    PROBE_MUTED = 1 << 9,       /* it is being shed: record nothing but the cost */
+    PROBE_ON_TRIAL = 1 << 10,   /* it was shed before and has just been armed again */
+};
+
+struct probe {
+    __u64 cut_ns;  /* when its routine was last shed */
+    __u32 routine; /* the number of the routine's first probe; never 0 */
+    __u32 family;
+    __u32 flags;
+    __u32 unrecorded; /* hits that found no room in the maps; written by the BPF side */
+};
+
+/* A probe's cookie. Links are numbered in the order in which they are made. */
+#define COOKIE(link, probe) ((__u64)(link) << 32 | (probe))
+
+/* Finds the cookie on kernels whose probes carry none. */
+struct cookie_key {
+    __u64 offset;
+    __u64 event_id;
+};
+
+/* ---- Settings and the kill switch ---- */
+
+struct probe_costs {
+    __u32 entry_ns;     /* one emulated trap */
+    __u32 step_ns;      /* what single-stepping adds to a trap */
+    __u32 uretprobe_ns; /* what a uretprobe adds to a call */
+    __u32 return_ns;    /* one trap on a return instruction */
+    __u32 sample_ns;
+    /* The part of a call's cost that falls between its two readings of the clock. */
+    __u32 inside_uretprobe_ns, inside_return_ns;
+};
+
+struct control {
+    struct probe_costs costs;
+    __u32 pid_namespace; /* its inode number */
+    __u32 rate_ppm;      /* the share of a thread's run time that probes may cost; 0: no limit */
+    __u32 window;        /* raised to start new budget windows */
+    __u32 grants_version;
+    __u8 skip_grants;        /* give uretprobes to any process of the scope */
+    __u8 seccomp_is_fatal;   /* this kernel lets seccomp kill a process at a uretprobe */
+    __u8 sample_timed_calls; /* a timed call may have untimed callees */
+    __u64 allowance_ns;
+    __u64 cost_limit_ns; /* per process; 0: no limit */
+    __u64 start_ns;
+    __u64 cut_ns; /* when all probes were last detached */
+    __u64 lost_events, lost_samples, lost_processes;
+};
+
+enum switch_state {
+    SWITCH_RECORDING,
+    SWITCH_PAUSED,     /* by the loader */
+    SWITCH_COST_LIMIT, /* by the BPF side, for process `pid` */
+    SWITCH_STALLED,    /* by the BPF side: the loader does not answer */
+    SWITCH_ENDED,      /* by the loader; not even returns are recorded */
+};
+
+struct kill_switch {
+    __u32 state;
+    __u32 pid;
+    __u64 time_ns;
+};
+
+/* ---- Processes of the scope, by pid ---- */
+
+struct process_state {
+    __u64 cost_ns;
+    __u64 next_request_ns; /* the cost at which it next asks for shedding under a cost limit */
+    __u64 lost_calls, lost_threads;
+    __u32 execs;
+    __u32 before_exec; /* the command that we start: ignored until it is the command */
+};
+
+/* Says that nothing in a process's code would be hurt by uretprobes. It lapses when the process
+ * maps more code or calls exec, so a library that is loaded later gets none until it is checked. */
+struct grant {
+    __u32 code_pages;
+    __u32 execs;
+};
+
+/* A static program that gets a grant at exec, since no hook can hold it. */
+struct program_key {
+    __u64 inode, size;
+};
+
+/* ---- Threads ---- */
+
+enum frame_flag {
+    FRAME_URETPROBE = 1 << 0,
+    FRAME_INSTRUCTION = 1 << 1,
+    FRAME_TIMED = FRAME_URETPROBE | FRAME_INSTRUCTION,
+    FRAME_RECURSIVE = 1 << 2, /* a timed call of the same routine is open around it */
+    FRAME_IN_GROUP = 1 << 3,  /* it, or a call around it, is of a group routine */
+    FRAME_LEFT = 1 << 4,      /* a sample found the thread outside it */
+};
+
+/* An open call. */
+struct frame {
+    __u64 slot; /* where its return address lies */
+    __u64 return_address;
+    __u64 start_ns;
+    __u64 cost_ns; /* the thread's cost at the start, less the call's own inside cost */
+    __u64 callees_ns;
+    __u32 routine, family, link;
+    __u16 routines_open; /* one bit for each timed call here and around, by its routine's hash */
+    __u16 flags;
+};
+
+struct thread_id {
+    __u32 pid, tid;
+    __u32 serial; /* tells apart the threads that have had this tid */
+};
+
+struct caller_key {
+    struct thread_id thread;
+    __u32 routine;
+    __u64 address;
+};
+
+/* What the loader needs to collect a thread. Its rows and callers are chained, so that they are
+ * found without a pass over the maps. */
+struct thread_summary {
+    struct thread_id id;
+    __u32 in_scope;
+    __u32 last_row; /* a routine; 0 ends the chain */
+    __u32 last_caller_routine;
+    __u64 last_caller_address;
+    __u64 start_ns;
+    __u64 cost_ns, sample_cost_ns;
+};
+
+struct thread_budget {
+    __s64 credit_ns;
+    __s64 window_credit_ns; /* a window lasts until the credit is back at this */
+    __u64 window_start_ns;  /* in run time */
+    __u64 run_ns;           /* time on a processor or asleep, but not waiting for one */
+    __u64 settled_ns, settled_wait_ns, settled_cost_ns;
+    __u64 next_request_ns; /* the least cost at which it asks for shedding again */
+    __u64 overdrawn_at_ns; /* its cost when it first asked in this window of the loader's */
+    __u32 window, asked_in_window;
+};
+
+struct thread_state {
+    struct thread_summary summary;
+    struct thread_budget budget;
+    __u64 last_entry_ip;
+    __u64 trampoline;
+    __u64 sampled_wait_ns;
+    __u32 last_entry_link;
+    __u32 granted_pages, grants_version;
+    __u32 depth;
+    struct frame frames[MAX_FRAMES];
+};
+
+/* ---- Counts and latency, by pid, tid and routine ---- */
+
+struct row_key {
+    struct thread_id thread;
+    __u32 routine;
+};
+
+/* The counters mean what those of struct tally do. */
+struct row {
+    __u64 calls, timed_calls, total_ns, self_ns, min_ns, max_ns, correction_ns, cost_ns;
+    __u64 window_cost_ns, window_self_ns, window_start_ns;
+    __u32 window;
+    __u32 previous;
+    __u64 caller, caller_calls; /* the latest call site; earlier ones are in the callers map */
+    __u64 nested_calls;         /* made under a group routine */
+    __u64 unplaced_calls, in_progress, missed_calls, sampled_calls;
+    __u64 histogram[HISTOGRAM_BUCKETS];
+};
+
+struct caller {
+    __u64 calls;
+    __u64 previous_address;
+    __u32 previous_routine;
+};
+
+/* ---- Events ---- */
+
+/* The cost to processes outside the scope that is worth a warning. */
+#define OUTSIDE_WARNING_NS 10000000
+
+enum event_kind {
+    EVENT_FORK,
+    EVENT_EXEC,
+    EVENT_EXIT,
+    EVENT_THREAD_END,
+    EVENT_OVER_RATE,    /* a thread has spent its credit */
+    EVENT_NEAR_LIMIT,   /* a process nears the cost limit */
+    EVENT_SHED,         /* a routine failed its trial, or is hot where its cost cannot be kept */
+    EVENT_OUTSIDER,     /* with no limit set, a thread outside the scope is being slowed */
+    EVENT_SWITCH,       /* the kill switch was flipped */
+    EVENT_NEED_LANDING, /* a call whose return instruction may not be seen */
+};
+
+struct event {
+    __u64 time_ns;
+    __u32 kind;
+    __u32 pid;
+    union {
+        __u32 parent;
+        struct process_state process;
+        struct {
+            struct thread_summary thread;
+            __u64 window_ns;
+            __u32 window;
+        };
+        struct {
+            __u64 address;
+            __u32 routine;
+        };
+    };
+};
+
+/* ---- Samples ---- */
+
+#define SAMPLE_FRAMES 16
+#define SAMPLE_PAGES 6
+
+struct sample_frame {
+    __u64 slot, return_address, start_ns;
+    __u32 routine, flags;
+};
+
+struct sample {
+    struct thread_id thread;
+    __u32 in_kernel;
+    __u64 weight_ns;
+    __u64 ip, sp, fp, trampoline;
+    __u32 frame_count;
+    __u32 stack_size;
+    struct sample_frame frames[SAMPLE_FRAMES]; /* innermost first */
+    __u8 stack[SAMPLE_PAGES * 4096];
+};

@@ -1,0 +1,75 @@
+/* How a call's time enters its row. The loader needs this too, for calls still open at the end. */
+#pragma once
+
+#include "maps.h"
+
+enum call_end {
+    CALL_RETURNED,
+    CALL_IN_PROGRESS, /* its thread, or the capture, ended first */
+    CALL_CUT,         /* its probes were detached while it ran, which opened a gap */
+    CALL_ABANDONED,   /* it was left unseen, as by longjmp or an exception */
+};
+
+/* Without branches, which would multiply the paths that the verifier has to follow. */
+static inline __attribute__((always_inline)) __u64 histogram_bucket(__u64 ns)
+{
+    __u64 rest = ns >> (HISTOGRAM_SHIFT - 1), bucket = 0;
+    __u64 too_long = (0 - (rest >> HISTOGRAM_BUCKETS)) >> 63;
+
+    for (__u64 step = HISTOGRAM_BUCKETS / 2; step; step /= 2) {
+        __u64 shift = ((0 - (rest >> step)) >> 63) * step;
+
+        rest >>= shift;
+        bucket += shift;
+    }
+    return (bucket | (0 - too_long)) & (HISTOGRAM_BUCKETS - 1);
+}
+
+/* How a call ends whose return was not seen. It counts up to the moment when its routine, or
+ * everything, was detached, if that happened while it ran. */
+static inline __attribute__((always_inline)) enum call_end
+cut_call(const struct frame *frame, __u64 routine_cut_ns, __u64 all_cut_ns, enum call_end end,
+         __u64 *end_ns)
+{
+    __u64 cut_ns = frame->start_ns < routine_cut_ns ? routine_cut_ns : all_cut_ns;
+
+    if (frame->start_ns >= cut_ns)
+        return end;
+    *end_ns = cut_ns;
+    return CALL_CUT;
+}
+
+/* Adds a timed call that ended at `end_ns`, when its thread had cost `cost_ns`. Returns the time
+ * that its caller must not count as its own. */
+static inline __attribute__((always_inline)) __u64 row_add_call(struct row *row,
+                                                                const struct frame *frame,
+                                                                enum call_end end, __u64 end_ns,
+                                                                __u64 cost_ns)
+{
+    if (end == CALL_ABANDONED) {
+        row->missed_calls++;
+        return frame->callees_ns;
+    }
+
+    __u64 correction = cost_ns - frame->cost_ns;
+    __s64 measured = end_ns - frame->start_ns - correction;
+    __u64 ns = measured > (__s64)frame->callees_ns ? (__u64)measured : frame->callees_ns;
+
+    row->self_ns += ns - frame->callees_ns;
+    row->window_self_ns += ns - frame->callees_ns;
+    if (!(frame->flags & FRAME_RECURSIVE)) {
+        row->total_ns += ns;
+        row->correction_ns += correction;
+    }
+    if (end == CALL_IN_PROGRESS)
+        row->in_progress++;
+    if (end != CALL_RETURNED)
+        return ns;
+
+    if (!row->timed_calls++ || ns < row->min_ns)
+        row->min_ns = ns;
+    if (ns > row->max_ns)
+        row->max_ns = ns;
+    row->histogram[histogram_bucket(ns)]++;
+    return ns;
+}

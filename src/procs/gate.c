@@ -1,0 +1,141 @@
+#include "procs/gate.h"
+
+#include "base/clock.h"
+
+#include "handshake.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/random.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MAX_WAITING 1024
+
+struct visitor {
+    int fd, pid;
+    uint64_t since_ns;
+};
+
+struct gate {
+    int listener, segment;
+    struct gate_pulse *pulse;
+    GArray *waiting; /* struct visitor */
+};
+
+static bool open_gate(struct gate *gate)
+{
+    struct gate_address address = {AF_UNIX, GATE_SOCKET_PREFIX, 0};
+    uint64_t token;
+
+    gate->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (gate->listener < 0 || getrandom(&token, sizeof(token), GRND_INSECURE) != sizeof(token))
+        return false;
+    address.token = token | 1;
+    if (bind(gate->listener, (void *)&address, sizeof(address)) ||
+        listen(gate->listener, SOMAXCONN))
+        return false;
+
+    gate->segment = shmget(IPC_PRIVATE, sizeof(*gate->pulse), 0644);
+    if (gate->segment < 0)
+        return false;
+
+    /* Linux lets others attach a removed segment, and frees it when the last one leaves. */
+    void *pulse = shmat(gate->segment, NULL, 0);
+    shmctl(gate->segment, IPC_RMID, NULL);
+    if (pulse == (void *)-1)
+        return false;
+    gate->pulse = pulse;
+    gate->pulse->token = address.token;
+    return true;
+}
+
+struct gate *gate__new(uint64_t longest_wait_ns, GError **error)
+{
+    struct gate *gate = g_new0(struct gate, 1);
+
+    gate->waiting = g_array_new(FALSE, FALSE, sizeof(struct visitor));
+    if (!open_gate(gate)) {
+        error__fail(error, "cannot open a socket and shared memory: %s", g_strerror(errno));
+        gate__free(gate);
+        return NULL;
+    }
+    gate->pulse->longest_wait_ns = longest_wait_ns;
+    gate__beat(gate);
+    return gate;
+}
+
+void gate__free(struct gate *gate)
+{
+    if (!gate)
+        return;
+    if (gate->pulse) {
+        gate->pulse->beat_ns = 0;
+        shmdt(gate->pulse);
+    }
+    gate__release(gate, NULL, NULL);
+    close(gate->listener);
+    g_array_unref(gate->waiting);
+    g_free(gate);
+}
+
+static char **append_to_list(char **environment, const char *name, const char *separator,
+                             const char *item)
+{
+    const char *list = g_environ_getenv(environment, name);
+
+    if (list && strstr(list, item))
+        return environment;
+
+    g_autofree char *longer = list && *list ? g_strconcat(list, separator, item, NULL) : NULL;
+    return g_environ_setenv(environment, name, longer ? longer : item, TRUE);
+}
+
+char **gate__add_to_environment(const struct gate *gate, const char *hook, char **environment)
+{
+    g_autofree char *name = g_strdup_printf("%d:%" PRIu64, gate->segment, gate->pulse->token);
+
+    environment = append_to_list(environment, "LD_AUDIT", ":", hook);
+    return append_to_list(environment, GATE_VARIABLE, ",", name);
+}
+
+void gate__beat(struct gate *gate)
+{
+    __atomic_store_n(&gate->pulse->beat_ns, clock__now(), __ATOMIC_RELAXED);
+}
+
+int gate__fd(const struct gate *gate)
+{
+    return gate->listener;
+}
+
+void gate__admit(struct gate *gate)
+{
+    while (gate->waiting->len < MAX_WAITING) {
+        int fd = accept4(gate->listener, NULL, NULL, SOCK_CLOEXEC);
+        struct ucred peer = {0};
+        socklen_t size = sizeof(peer);
+
+        if (fd < 0)
+            return;
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+
+        struct visitor visitor = {fd, peer.pid, clock__now()};
+        g_array_append_val(gate->waiting, visitor);
+    }
+}
+
+void gate__release(struct gate *gate, void (*held)(void *context, int pid, uint64_t since_ns),
+                   void *context)
+{
+    for (unsigned i = 0; i < gate->waiting->len; i++) {
+        const struct visitor *visitor = &g_array_index(gate->waiting, struct visitor, i);
+        struct pollfd gone = {visitor->fd, POLLRDHUP, 0};
+
+        if (held && poll(&gone, 1, 0) == 0)
+            held(context, visitor->pid, visitor->since_ns);
+        close(visitor->fd);
+    }
+    g_array_set_size(gate->waiting, 0);
+}

@@ -1,0 +1,30 @@
+/* Reports each executable mapping and each change of a process's name on the node, from perf's
+ * side-band records. */
+#pragma once
+
+#include "procs/proc.h"
+
+enum change_kind {
+    CHANGE_MAPPED,
+    CHANGE_RENAMED,
+    CHANGE_EXEC, /* comes before the new program's mappings */
+    CHANGE_LOST, /* the kernel dropped records */
+};
+
+struct change {
+    enum change_kind kind;
+    uint64_t time_ns;
+    int pid, tid;
+    struct code_mapping mapping; /* its path is the new name, if that is what changed */
+};
+
+struct mapwatch;
+
+struct mapwatch *mapwatch__new(GError **error);
+void mapwatch__free(struct mapwatch *watch);
+
+/* Readable when there are changes. */
+int mapwatch__fd(const struct mapwatch *watch);
+
+/* Appends the changes so far, in no particular order. The caller frees each mapping.path. */
+void mapwatch__read(struct mapwatch *watch, GArray *changes);

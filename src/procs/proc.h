@@ -1,0 +1,47 @@
+/* What /proc tells of a process. Any of it can fail because the process has just ended. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A file that a process has mapped executable. */
+struct code_mapping {
+    uint64_t start, end, offset;
+    uint64_t device, inode;
+    char *path; /* as the process sees it; a name in brackets if it is no file */
+};
+
+/* Whether /proc shows our own pid namespace. */
+bool proc__is_ours(void);
+
+/* The number on a line of /proc/ID/status, such as "Tgid"; -1 if there is none. */
+long long proc__status(int id, const char *field);
+
+/* A thread through which the process's memory can be seen, which the main thread does not allow
+ * once it has exited; 0 if the process has none. */
+int proc__live_thread(int pid);
+
+/* The pages of code that the kernel counts for the process; 0 if it is gone. */
+uint64_t proc__code_pages(int tid);
+
+/* The caller owns each result, and NULL means failure, with errno set. */
+char *proc__comm(int pid);
+char **proc__strings(int tid, const char *file); /* "environ" or "cmdline" */
+GArray *proc__code_mappings(int tid);            /* struct code_mapping */
+
+/* The pids (int) of all processes whose parent is in `parents` (pid keys) but that are not. */
+GArray *proc__new_children(GHashTable *parents);
+
+/* Opens the very file that is mapped, for reading, even if it was deleted or is in another mount
+ * namespace. Returns a descriptor or a negative errno. */
+int proc__open_mapped(int tid, const struct code_mapping *mapping);
+
+/* Opens `path` for reading only if it is a regular file, so a FIFO or device is never opened. */
+int proc__open_regular(const char *path);
+
+bool proc__read_memory(int tid, uint64_t address, void *buffer, size_t size);
+
+/* The stack pointer of a thread that is blocked in the kernel; 0 if it is running. */
+uint64_t proc__blocked_stack_pointer(int tid);

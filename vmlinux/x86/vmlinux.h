@@ -1,0 +1,164 @@
+/* The kernel types that the BPF programs use. CO-RE finds each field by name when they load, so
+ * only the layout of pt_regs and of the sample context, which are ABI, has to match. */
+#pragma once
+
+typedef signed char __s8;
+typedef unsigned char __u8;
+typedef short __s16;
+typedef unsigned short __u16;
+typedef int __s32;
+typedef unsigned int __u32;
+typedef long long __s64;
+typedef unsigned long long __u64;
+typedef __u16 __be16;
+typedef __u32 __be32;
+typedef __u32 __wsum;
+typedef _Bool bool;
+
+enum {
+    false = 0,
+    true = 1,
+};
+
+enum bpf_map_type {
+    BPF_MAP_TYPE_HASH = 1,
+    BPF_MAP_TYPE_ARRAY = 2,
+    BPF_MAP_TYPE_LRU_HASH = 9,
+    BPF_MAP_TYPE_RINGBUF = 27,
+};
+
+enum {
+    BPF_ANY = 0,
+    BPF_NOEXIST = 1,
+    BPF_RB_AVAIL_DATA = 0,
+    BPF_RB_NO_WAKEUP = 1,
+    BPF_RB_FORCE_WAKEUP = 2,
+    PF_EXITING = 4,
+    PAGE_SIZE = 4096,
+};
+
+struct pt_regs {
+    __u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax;
+    __u64 ip, cs, flags, sp, ss;
+};
+
+/* What differs between processors. */
+#define REGS_IP(regs) ((regs)->ip)
+#define REGS_SP(regs) ((regs)->sp)
+#define REGS_FP(regs) ((regs)->bp)
+#define REGS_IN_USER_MODE(regs) (((regs)->cs & 3) != 0)
+#define RETURN_ADDRESS_SIZE 8
+
+struct bpf_perf_event_data {
+    struct pt_regs regs;
+    __u64 sample_period;
+    __u64 addr;
+};
+
+struct bpf_raw_tracepoint_args {
+    __u64 args[0];
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct inode {
+    unsigned long i_ino;
+    long long i_size;
+};
+
+struct file {
+    struct inode *f_inode;
+};
+
+struct xol_area {
+    unsigned long vaddr;
+};
+
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+
+struct mm_struct {
+    unsigned long exec_vm;
+    struct file *exe_file;
+    struct uprobes_state uprobes_state;
+};
+
+struct signal_struct {
+    atomic_t live;
+};
+
+struct sched_info {
+    unsigned long long run_delay;
+};
+
+struct seccomp {
+    int mode;
+};
+
+struct uprobe_task {
+    unsigned long vaddr;
+};
+
+struct task_struct {
+    unsigned int flags;
+    int pid, tgid;
+    int exit_code;
+    __u64 start_time;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    struct mm_struct *mm;
+    struct signal_struct *signal;
+    struct sched_info sched_info;
+    struct seccomp seccomp;
+    struct uprobe_task *utask;
+};
+
+struct trace_event {
+    int type;
+};
+
+struct trace_event_call {
+    struct trace_event event;
+};
+
+struct trace_probe_event {
+    struct trace_event_call call;
+};
+
+struct trace_probe {
+    struct trace_probe_event *event;
+};
+
+struct trace_uprobe {
+    unsigned long offset;
+    struct trace_probe tp;
+};
+
+struct uprobe_dispatch_data {
+    struct trace_uprobe *tu;
+};
+
+#pragma clang attribute pop
