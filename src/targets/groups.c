@@ -186,6 +186,15 @@ static bool find_routine(const char *symbol, struct routine *routine)
     return find_stem(stem, ending, routine);
 }
 
+/* One family has one address, so that callers may compare pointers. */
+static const char *family_of(const struct routine *routine)
+{
+    const char *family = traits__family(routine->interface->group, routine->stem);
+    struct routine head;
+
+    return look_up(family, &head) ? head.stem : family;
+}
+
 bool groups__find(const char *symbol, struct group_member *member)
 {
     struct routine routine;
@@ -195,7 +204,7 @@ bool groups__find(const char *symbol, struct group_member *member)
     enum group group = routine.interface->group;
     *member = (struct group_member){
         .group = group_names[group],
-        .family = traits__family(group, routine.stem),
+        .family = family_of(&routine),
         .spelling = routine.rank,
         .likely_hot = traits__likely_hot(group, routine.stem),
         .calls_back = traits__calls_back(group, routine.stem),

@@ -46,7 +46,7 @@ static const char *fftw_family(const char *stem)
     return families[precision][fftw_operation(stem)];
 }
 
-static const char *family(enum group group, const char *stem)
+const char *traits__family(enum group group, const char *stem)
 {
     if (group == GROUP_FFTW)
         return fftw_family(stem);
@@ -55,11 +55,6 @@ static const char *family(enum group group, const char *stem)
         return stem[0] == 'c' ? "cgeru" : "zgeru";
     /* pdgemr2d_ calls Cpdgemr2d. */
     return stem[0] == 'C' ? stem + 1 : stem;
-}
-
-const char *traits__family(enum group group, const char *stem)
-{
-    return g_intern_static_string(family(group, stem));
 }
 
 bool traits__likely_hot(enum group group, const char *stem)

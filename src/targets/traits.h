@@ -3,7 +3,7 @@
 
 #include "targets/groups.h"
 
-/* The result is interned. */
+/* The result is static: for all but FFTW, the stem that the family is named after. */
 const char *traits__family(enum group group, const char *stem);
 bool traits__likely_hot(enum group group, const char *stem);
 bool traits__calls_back(enum group group, const char *stem);
