@@ -52,7 +52,7 @@ static char *advise(const struct names *names, const struct selector *selector,
         return g_strdup_printf("did you mean '%.*s%s'?", (int)(selector->name - selector->text),
                                selector->text, spelling);
     if (groups__of_symbol(selector->key) != GROUP_NONE)
-        return g_strdup("no library that defines it was loaded");
+        return g_strdup("check that the program loads a library that defines it");
     return g_strdup("check its spelling, and that it is not inlined or stripped");
 }
 

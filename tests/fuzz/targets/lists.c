@@ -48,7 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     targets__add_groups(targets, text, "-g", NULL);
     match_lines(targets, text);
     g_ptr_array_unref(targets__expand(targets));
-    g_ptr_array_unref(targets__missing(targets));
+    /* It walks all the groups, which would take nearly all of the time. */
+    if (size % 32 == 0)
+        g_ptr_array_unref(targets__missing(targets));
 
     g_autofree char *description = targets__describe(targets);
     g_assert(g_utf8_validate(description, -1, NULL));

@@ -185,7 +185,7 @@ static void missing_targets_get_advice(void **state G_GNUC_UNUSED)
         {"libblas!DTRSM", "did you mean 'libblas!dtrsm_'?"},
         {"libmkl!dtrsm_", "'dtrsm_' is in " LIBRARY},
         {"blas", "it is a group, so use -g BLAS"},
-        {"strsm_", "no library that defines it was loaded"},
+        {"strsm_", "check that the program loads a library that defines it"},
         {"unheard_of", "check its spelling, and that it is not inlined or stripped"},
         {"q*", "check its spelling, and that it is not inlined or stripped"},
     };
