@@ -1,5 +1,6 @@
 #include "sites/binary_private.h"
 
+#include "sites/cfi.h"
 #include "sites/debug_file.h"
 #include "sites/traits.h"
 
@@ -53,6 +54,14 @@ bool binary__each_symbol(const struct binary *binary, bool with_names, symbol_vi
 bool binary__find_fde(struct binary *binary, uint64_t address, struct fde *fde)
 {
     return fde__find(&binary->image, &binary->fdes, address, fde);
+}
+
+bool binary__may_be_bare(struct binary *binary, uint64_t address)
+{
+    g_auto(fde_t) fde = {0};
+
+    return !binary__find_fde(binary, address, &fde) ||
+           frame_rule__is_bare(cfi__rule(&fde, address));
 }
 
 uint64_t binary__code_offset(const struct binary *binary, uint64_t address)

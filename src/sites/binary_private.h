@@ -22,5 +22,8 @@ bool binary__each_symbol(const struct binary *binary, bool with_names, symbol_vi
 
 bool binary__find_fde(struct binary *binary, uint64_t address, struct fde *fde);
 
+/* False if the unwind tables show that the stack pointer is not at a return address there. */
+bool binary__may_be_bare(struct binary *binary, uint64_t address);
+
 uint64_t binary__code_offset(const struct binary *binary, uint64_t address);
 struct site binary__site(const struct binary *binary, const struct instruction *instruction);

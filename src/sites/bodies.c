@@ -1,6 +1,5 @@
 #include "sites/bodies.h"
 
-#include "sites/cfi.h"
 #include "sites/entry.h"
 #include "sites/flow.h"
 
@@ -49,16 +48,6 @@ static uint8_t *read_code(struct body_finder *finder, uint64_t address, uint64_t
 
     finder->bytes_left -= MIN(finder->bytes_left, code->size);
     return bytes;
-}
-
-/* A return probe replaces the word at the stack pointer, which elsewhere is not a return address.
- */
-static bool is_entered_by_call(struct binary *binary, uint64_t address)
-{
-    g_auto(fde_t) fde = {0};
-
-    return !binary__find_fde(binary, address, &fde) ||
-           frame_rule__is_bare(cfi__rule(&fde, address));
 }
 
 static bool looks_like_code(const struct code *code)
@@ -221,7 +210,8 @@ const char *bodies__add(struct body_finder *finder, const struct symbol *functio
         return "the file's targets hold more than 256 MiB of code, which is the limit";
     if (function->kind == SYMBOL_RESOLVER)
         return add_implementations(finder, function, bodies);
-    if (!is_routine && !is_entered_by_call(finder->binary, function->address))
+    /* A return probe replaces the word at the stack pointer, whatever that is. */
+    if (!is_routine && !binary__may_be_bare(finder->binary, function->address))
         return "it is not entered by a call";
     return add_body(finder, function, bodies);
 }

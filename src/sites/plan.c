@@ -26,14 +26,6 @@ struct collection {
     GHashTable *group_names;
 };
 
-/* GCC's foo.cold and foo.cold.1 are jumped to from the middle of foo. */
-static bool is_cold_part(const char *name)
-{
-    const char *suffix = strstr(name, ".cold");
-
-    return suffix && (suffix[5] == '\0' || suffix[5] == '.');
-}
-
 static void collect(const struct symbol *symbol, void *context)
 {
     struct collection *collection = context;
@@ -52,7 +44,7 @@ static void collect(const struct symbol *symbol, void *context)
         g_hash_table_lookup(collection->group_names, symbol->name) ==
             GSIZE_TO_POINTER(symbol->address))
         return;
-    if (!in_group && (!collection->has_names || is_cold_part(symbol->name)))
+    if (!in_group && !collection->has_names)
         return;
 
     bool selected = targets__match(collection->targets, binary->path, binary->image.soname,

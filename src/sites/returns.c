@@ -233,12 +233,12 @@ bool plan__returns(struct binary *binary, const struct routine_plan *routine, GA
 static struct part *read_function_around(struct binary *binary, uint64_t address)
 {
     g_auto(fde_t) fde = {0};
-    struct symbol function;
+    uint64_t start, end;
 
     if (binary__find_fde(binary, address, &fde))
         return read_part(binary, address, 0);
-    if (symbols__function_at(&binary->image, address, &function))
-        return read_part(binary, function.address, function.size);
+    if (symbols__function_at(&binary->image, address, &start, &end))
+        return read_part(binary, start, end - start);
     return NULL;
 }
 

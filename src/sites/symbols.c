@@ -126,21 +126,35 @@ bool symbols__each(const struct image *image, symbol_visitor *visit, void *conte
     return visit_table(reader, &image->dynamic) && visit_table(reader, &image->full);
 }
 
-static void keep_if_covering(const struct symbol *symbol, void *context)
-{
-    struct symbol *sought = context;
+struct bounds {
+    uint64_t address, start, end;
+    bool covered;
+};
 
-    if (symbol->kind == SYMBOL_FUNCTION && sought->size == 0 &&
-        sought->address - symbol->address < symbol->size) {
-        *sought = *symbol;
-        sought->name = NULL;
-    }
+static void narrow(const struct symbol *symbol, void *context)
+{
+    struct bounds *bounds = context;
+
+    if (symbol->kind != SYMBOL_FUNCTION || symbol->size == 0 || bounds->covered)
+        return;
+    if (symbol->address > bounds->address)
+        bounds->end = MIN(bounds->end, symbol->address);
+    else if (bounds->address - symbol->address >= symbol->size)
+        bounds->start = MAX(bounds->start, symbol->address + symbol->size);
+    else
+        *bounds = (struct bounds){bounds->address, symbol->address, symbol->address + symbol->size,
+                                  true};
 }
 
-bool symbols__function_at(const struct image *image, uint64_t address, struct symbol *function)
+bool symbols__function_at(const struct image *image, uint64_t address, uint64_t *start,
+                          uint64_t *end)
 {
-    *function = (struct symbol){.address = address};
-    return symbols__each(image, keep_if_covering, function) && function->size != 0;
+    struct bounds bounds = {.address = address, .end = UINT64_MAX};
+
+    symbols__each(image, narrow, &bounds);
+    *start = bounds.start;
+    *end = bounds.end;
+    return bounds.covered;
 }
 
 /* Returns the symbol's index, or 0. */

@@ -23,8 +23,9 @@ typedef void symbol_visitor(const struct symbol *symbol, void *context);
 /* Visits .dynsym, then .symtab. A symbol may come twice. False if the file could not be read. */
 bool symbols__each(const struct image *image, symbol_visitor *visit, void *context);
 
-/* The function that covers `address`, without its name. */
-bool symbols__function_at(const struct image *image, uint64_t address, struct symbol *function);
+/* Bounds the function that covers `address`, or else, returning false, the gap between two. */
+bool symbols__function_at(const struct image *image, uint64_t address, uint64_t *start,
+                          uint64_t *end);
 
 /* The symbol that the loader binds the pointer at `slot` to. The caller frees the result, its name;
  * NULL if there is none. */

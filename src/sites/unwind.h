@@ -12,6 +12,8 @@ struct address_space {
     void *context;
 };
 
+/* OpenBLAS's dgemm kernels keep up to 29 KiB on the stack, so a copy of less than 32 KiB does not
+ * reach their callers. */
 struct stack_copy {
     uint64_t ip, sp, fp;
     const uint8_t *bytes; /* the memory from `sp` up */
