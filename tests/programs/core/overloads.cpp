@@ -13,11 +13,9 @@ __attribute__((noinline)) int step(double value, int times)
 }
 
 template <typename Number> struct Grid {
-    Number cell;
-
     __attribute__((noinline)) Number sum() const
     {
-        return cell + cell;
+        return 2;
     }
 };
 
@@ -32,8 +30,8 @@ int main()
     for (int i = 0; i < 3; i++)
         total += solver::step(1.0, 1);
     for (int i = 0; i < 5; i++)
-        total += solver::Grid<int>{1}.sum();
+        total += solver::Grid<int>{}.sum();
     for (int i = 0; i < 7; i++)
-        total += static_cast<int>(solver::Grid<float>{1}.sum());
+        total += static_cast<int>(solver::Grid<float>{}.sum());
     return total == 29 ? 0 : 3;
 }
