@@ -10,7 +10,7 @@ struct binary {
     struct image image;
     char *path, *root;
     struct binary_traits traits;
-    bool defines_group_routines;
+    bool may_define_routines; /* of a group */
     struct fde_index fdes;
     struct frame_cache *frames; /* made by the first stack walk through this file */
 };

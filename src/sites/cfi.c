@@ -248,7 +248,8 @@ struct frame_rule cfi__rule(const struct fde *fde, uint64_t address)
         [SAVING_UNDEFINED] = FP_LOST, [SAVING_OTHER] = FP_LOST,
     };
     struct machine machine = {.fde = fde, .location = fde->start};
-    struct frame_rule rule = {.low = fde->start, .high = fde->end, .function = fde->start, .fp = FP_LOST};
+    struct frame_rule rule = {
+        .low = fde->start, .high = fde->end, .function = fde->start, .fp = FP_LOST};
 
     if (fde->is_signal_frame || !run(&machine, fde->initial, address, &rule))
         return rule;

@@ -22,7 +22,7 @@ enum fp_kind {
 
 struct frame_rule {
     uint64_t low, high; /* holds from `low` up to, but not at, `high` */
-    uint64_t function; /* where it starts; 0 if that is not known */
+    uint64_t function;  /* where it starts; 0 if that is not known */
     int32_t cfa_offset, fp_offset;
     uint32_t slack; /* the CFA lies up to this much further up, after an alignment */
     uint8_t cfa;    /* enum cfa_kind */

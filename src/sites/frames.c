@@ -165,7 +165,7 @@ static bool read_tail_calls(struct binary *binary, uint64_t address)
     }
     for (guint i = 0; i < MIN(flow->indirect_jumps->len, MOST_EXITS); i++) {
         if (binary__may_be_bare(binary,
-                              g_array_index(flow->indirect_jumps, struct instruction, i).address))
+                                g_array_index(flow->indirect_jumps, struct instruction, i).address))
             return true;
     }
     return false;

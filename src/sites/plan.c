@@ -39,11 +39,6 @@ static void collect(const struct symbol *symbol, void *context)
 
     bool in_group = groups__find(symbol->name, &alias.member);
 
-    /* .dynsym and .symtab both list what is exported. */
-    if (in_group && !symbol->local &&
-        g_hash_table_lookup(collection->group_names, symbol->name) ==
-            GSIZE_TO_POINTER(symbol->address))
-        return;
     if (!in_group && !collection->has_names)
         return;
 
@@ -63,7 +58,7 @@ static void collect(const struct symbol *symbol, void *context)
         g_free(match.name);
     }
     if (in_group)
-        g_hash_table_insert(collection->group_names, name, GSIZE_TO_POINTER(symbol->address));
+        g_hash_table_add(collection->group_names, name);
     else
         alias.member = (struct group_member){.spelling = INT_MAX};
     g_array_append_val(collection->aliases, alias);
@@ -193,7 +188,7 @@ GPtrArray *plan__routines(struct binary *binary, struct targets *targets)
     GPtrArray *plans = g_ptr_array_new_with_free_func(free_plan);
     bool has_names = targets__has_names(targets);
 
-    if (!has_names && !binary->defines_group_routines)
+    if (!has_names && !binary->may_define_routines)
         return plans;
 
     g_autoptr(GArray) aliases = g_array_new(FALSE, FALSE, sizeof(struct alias));

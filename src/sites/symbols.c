@@ -15,7 +15,7 @@ struct reader {
     struct extent names;
     char *window;
     uint64_t window_start, window_size;
-    bool failed;
+    bool locals_only, failed;
     symbol_visitor *visit;
     void *context;
 };
@@ -81,7 +81,7 @@ static void visit_symbol(struct reader *reader, const Elf64_Sym *raw)
         .local = ELF64_ST_BIND(raw->st_info) == STB_LOCAL,
     };
 
-    if (symbol.local && symbol.kind == SYMBOL_DATA)
+    if (symbol.local ? symbol.kind == SYMBOL_DATA : reader->locals_only)
         return;
 
     const char *name = name_at(reader, raw->st_name);
@@ -123,7 +123,12 @@ bool symbols__each(const struct image *image, symbol_visitor *visit, void *conte
 
     if (image->header.e_shnum && !sections)
         return false;
-    return visit_table(reader, &image->dynamic) && visit_table(reader, &image->full);
+    if (!visit_table(reader, &image->dynamic))
+        return false;
+    /* A library's .dynsym already holds all its global symbols. */
+    reader.locals_only = image->soname && image->dynamic.symbols.size &&
+                         image->header.e_type == ET_DYN && !image->marked_pie;
+    return visit_table(reader, &image->full);
 }
 
 struct bounds {
@@ -142,8 +147,8 @@ static void narrow(const struct symbol *symbol, void *context)
     else if (bounds->address - symbol->address >= symbol->size)
         bounds->start = MAX(bounds->start, symbol->address + symbol->size);
     else
-        *bounds = (struct bounds){bounds->address, symbol->address, symbol->address + symbol->size,
-                                  true};
+        *bounds =
+            (struct bounds){bounds->address, symbol->address, symbol->address + symbol->size, true};
 }
 
 bool symbols__function_at(const struct image *image, uint64_t address, uint64_t *start,

@@ -228,18 +228,20 @@ bool traits__read(struct binary *binary)
     traits->is_program =
         image->header.e_type == ET_EXEC || image->marked_pie || (has_loader && !image->soname);
     traits->is_static = traits->is_program && !has_loader;
-    if (!binary__each_symbol(binary, false, note_symbol, &evidence))
-        return false;
 
     g_autofree char *file_name = g_path_get_basename(binary->path);
     enum known_file known = known_files__find(image->soname ? image->soname : file_name);
+    /* Its symbols, which are very many, would tell nothing more. */
+    bool is_back_end = known == KNOWN_BACK_END && !traits->is_program;
 
-    binary->defines_group_routines = evidence.family_count > 0;
+    if (!is_back_end && !binary__each_symbol(binary, false, note_symbol, &evidence))
+        return false;
+    binary->may_define_routines = is_back_end || evidence.family_count > 0;
     traits->gpu = known == KNOWN_GPU;
     traits->runtime =
         known == KNOWN_RUNTIME || known == KNOWN_JULIA || (evidence.defined & SIGN_PYTHON);
-    traits->numerical = !traits->is_program &&
-                        (known == KNOWN_BACK_END || evidence.family_count == SEVERAL_ROUTINES);
+    traits->numerical =
+        is_back_end || (!traits->is_program && evidence.family_count == SEVERAL_ROUTINES);
     traits->hazard = find_hazard(binary, known, &evidence);
     return true;
 }

@@ -195,7 +195,8 @@ static uint64_t search_slot(const struct walk *walk, const struct frame *frame, 
             break;
         if (is_trampoline(walk, slot))
             return slot;
-        if (enter_caller(walk, frame, slot, &caller) && fit_of(walk, frame, &caller, &callee) != FIT_NONE &&
+        if (enter_caller(walk, frame, slot, &caller) &&
+            fit_of(walk, frame, &caller, &callee) != FIT_NONE &&
             chain_holds(walk, caller, frame->place.binary))
             return slot;
     }

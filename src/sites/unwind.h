@@ -12,7 +12,7 @@ struct address_space {
     void *context;
 };
 
-/* OpenBLAS's dgemm kernels keep up to 29 KiB on the stack, so a copy of less than 32 KiB does not
+/* OpenBLAS's dgemm kernels keep up to 33 KiB on the stack, so it takes a copy of 40 KiB to
  * reach their callers. */
 struct stack_copy {
     uint64_t ip, sp, fp;
