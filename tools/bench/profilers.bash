@@ -19,7 +19,7 @@ tracers() {
 title_of() {
     case $1 in
     none) echo "no profiler" ;;
-    default) echo peak-bpf ;;
+    default | observed) echo peak-bpf ;;
     exact) echo "peak-bpf --exact" ;;
     perf) echo "perf record" ;;
     *) echo "$1" ;;

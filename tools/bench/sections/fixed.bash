@@ -164,10 +164,9 @@ END
 }
 
 section_stop() {
-    local round threads cores
-    cores=$(nproc)
+    local round threads
     for ((round = 0; round < 3 * ROUNDS; round++)); do
-        for threads in 1 $((cores > 1 ? cores : 2)) $((4 * cores)); do
+        for threads in 1 $((CORES > 1 ? CORES : 2)) $((4 * CORES)); do
             measure default "$PROGRAMS/burst" "$threads"
             load_report
             set_figure excess_s "$(calculate '{run.calls} * {report.call_cost_s} - {run.budget_s}')"

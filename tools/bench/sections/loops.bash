@@ -28,14 +28,14 @@ compare_loops() {
     shift 2
     PROBES=("$PROGRAMS/libmetered.so:ddot_")
     measure_bare_loop "$@" 1
-    record slowdown "$row" "no profiler" %.3f '{run.late_cpu_s} / {run.late_useful_s} / {bare_ratio}'
-    for tool in $(profilers); do
+    for tool in none $(profilers); do
         length=$PEER_RUN_S
         [[ $tool != default ]] || length=$seconds
         measure "$tool" "$PROGRAMS/loop" "$@" "$length"
-        load_findings "$tool" ddot_
         record slowdown "$row" "$(title_of "$tool")" %.3f \
             '{run.late_cpu_s} / {run.late_useful_s} / {bare_ratio}'
+        [[ $tool != none ]] || continue
+        load_findings "$tool" ddot_
         record error "$row" "$(title_of "$tool")" %+.1f '100 * ({found.seconds} / {run.inside_s} - 1)'
         [[ $tool != default ]] || record_truth "$row"
     done
@@ -46,7 +46,7 @@ print_loop_tables() {
     print_table slowdown "Slowdown after start-up, by ${1,}" "$1" <<'END'
 The loop does nothing but read the time-stamp counter, half of the time inside `ddot_`. Slowdown is
 its CPU time over the time in short steps, in the second half of the run, without the system's timer
-interrupts, and relative to a whole run with no profiler. The first column shows the noise. A tool's
+interrupts, and relative to another run with no profiler. The first column shows the noise. A tool's
 own processes are not included.
 END
     print_table error "Error in the time of \`ddot_\`, in %, by ${1,}" "$1" <<'END'

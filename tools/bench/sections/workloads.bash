@@ -7,7 +7,7 @@ WORKLOADS=$ROOT/tests/workloads
 choose_probes() {
     local library libraries=("$LIBDIR"/blas/libblas.so.3 "$LIBDIR"/lapack/liblapack.so.3)
     if grep -q '^# needs:.*openblas' "$WORKLOADS/$1"; then
-        libraries=("$LIBDIR"/lib{blas.so.3,lapack.so.3,openblas.so.0,fftw3.so.3,scalapack-openmpi.so.2.2})
+        libraries=("$LIBDIR"/lib{blas.so.3,lapack.so.3,fftw3.so.3,scalapack-openmpi.so.2.2})
     fi
     mapfile -t PROBES < <(for library in "${libraries[@]}"; do
         nm -D --defined-only "$library" | awk -v library="$(realpath "$library")" '
@@ -45,8 +45,7 @@ record_steady_cost() {
 record_fft_share() {
     local row
     row=$(title_of "$1")
-    awk '$1 == "dfftw_execute_dft_" {sum += $3} END {print "seconds", sum + 0}' rows >figures
-    [[ ${FIGURES[run]} != succeeded ]] || load_figures found figures
+    load_findings "$1" dfftw_execute_dft_
     record fft "$row" "The tool, s" %.2f '{found.seconds}'
     record fft "$row" "The program, s" %.2f '{run.fftw_s}'
     record fft "$row" "Difference, points of the run" %+.1f \
