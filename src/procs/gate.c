@@ -62,20 +62,25 @@ struct gate *gate__new(uint64_t longest_wait_ns, GError **error)
         return NULL;
     }
     gate->pulse->longest_wait_ns = longest_wait_ns;
-    gate__beat(gate);
+    gate__beat(gate, true);
     return gate;
+}
+
+void gate__shut(struct gate *gate)
+{
+    if (gate->listener >= 0)
+        close(gate->listener);
+    gate->listener = -1;
+    gate__release(gate, NULL, NULL);
 }
 
 void gate__free(struct gate *gate)
 {
     if (!gate)
         return;
-    if (gate->pulse) {
-        gate->pulse->beat_ns = 0;
+    gate__shut(gate);
+    if (gate->pulse)
         shmdt(gate->pulse);
-    }
-    gate__release(gate, NULL, NULL);
-    close(gate->listener);
     g_array_unref(gate->waiting);
     g_free(gate);
 }
@@ -100,9 +105,9 @@ char **gate__add_to_environment(const struct gate *gate, const char *hook, char 
     return append_to_list(environment, GATE_VARIABLE, ",", name);
 }
 
-void gate__beat(struct gate *gate)
+void gate__beat(struct gate *gate, bool alive)
 {
-    __atomic_store_n(&gate->pulse->beat_ns, clock__now(), __ATOMIC_RELAXED);
+    __atomic_store_n(&gate->pulse->beat_ns, alive ? clock__now() : 0, __ATOMIC_RELAXED);
 }
 
 int gate__fd(const struct gate *gate)

@@ -11,13 +11,14 @@ struct gate;
 struct gate *gate__new(uint64_t longest_wait_ns, GError **error);
 
 /* Lets everyone through, now and later. */
+void gate__shut(struct gate *gate);
 void gate__free(struct gate *gate);
 
 /* Adds what makes a command's processes stop at the gate. Takes and returns ownership. */
 char **gate__add_to_environment(const struct gate *gate, const char *hook, char **environment);
 
-/* Shows waiting processes that we are alive. May be called from any thread. */
-void gate__beat(struct gate *gate);
+/* Shows processes that we are alive, or that they should not wait. Any thread may call it. */
+void gate__beat(struct gate *gate, bool alive);
 
 /* Readable when a process has arrived. */
 int gate__fd(const struct gate *gate);

@@ -12,8 +12,8 @@ enum change_kind {
 };
 
 struct change {
-    enum change_kind kind;
     uint64_t time_ns;
+    enum change_kind kind;
     int pid, tid;
     struct code_mapping mapping; /* its path is the new name, if that is what changed */
 };

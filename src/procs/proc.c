@@ -47,6 +47,13 @@ bool proc__is_ours(void)
     return self && strtol(self, NULL, 10) == getpid();
 }
 
+unsigned long proc__pid_namespace(void)
+{
+    struct stat namespace;
+
+    return stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino;
+}
+
 long long proc__status(int id, const char *field)
 {
     g_autoptr(GString) status = read_entry(id, "status");
@@ -136,6 +143,13 @@ GArray *proc__code_mappings(int tid)
     }
     fclose(maps);
     return mappings;
+}
+
+bool proc__is_file(const struct code_mapping *mapping)
+{
+    return mapping->inode && mapping->path[0] == '/' &&
+           !g_str_has_prefix(mapping->path, "/dev/zero") &&
+           !g_str_has_prefix(mapping->path, "/SYSV");
 }
 
 GArray *proc__new_children(GHashTable *parents)

@@ -13,8 +13,14 @@ struct code_mapping {
     char *path; /* as the process sees it; a name in brackets if it is no file */
 };
 
+/* Anonymous and shared memory that is executable can have a path too. */
+bool proc__is_file(const struct code_mapping *mapping);
+
 /* Whether /proc shows our own pid namespace. */
 bool proc__is_ours(void);
+
+/* The inode number of our pid namespace. */
+unsigned long proc__pid_namespace(void);
 
 /* The number on a line of /proc/ID/status, such as "Tgid"; -1 if there is none. */
 long long proc__status(int id, const char *field);

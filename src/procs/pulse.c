@@ -28,7 +28,7 @@ static void *beat(void *argument)
         if (has_timer)
             timer_settime(timer, 0, &later, NULL);
         if (pulse->gate)
-            gate__beat(pulse->gate);
+            gate__beat(pulse->gate, true);
         g_cond_wait_until(&pulse->stopping, &pulse->lock,
                           (clock__now() + GATE_PULSE_NS) / MICROSECOND);
     }
@@ -44,7 +44,7 @@ struct pulse *pulse__start(struct gate *gate)
 
     pulse->gate = gate;
     if (gate)
-        gate__beat(gate);
+        gate__beat(gate, true);
     pulse->thread = g_thread_new("pulse", beat, pulse);
     return pulse;
 }
@@ -58,5 +58,7 @@ void pulse__stop(struct pulse *pulse)
     g_cond_signal(&pulse->stopping);
     g_mutex_unlock(&pulse->lock);
     g_thread_join(pulse->thread);
+    if (pulse->gate)
+        gate__beat(pulse->gate, false);
     g_free(pulse);
 }

@@ -1,0 +1,334 @@
+#include "capture/attribute.h"
+
+#include "sites/unwind.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+
+#define MAX_UNWOUND 48
+#define MAX_CALLS (2 * MAX_UNWOUND + SAMPLE_FRAMES)
+#define MAX_KNOWN_CALLEES 8192
+#define NO_CALLEE 1
+
+struct attributor {
+    struct scope *scope;
+    struct ring_buffer *ring;
+    uint64_t count;
+    uint8_t stack[sizeof(((struct sample *)0)->stack)];
+};
+
+/* A call that was open when the sample was taken. */
+struct call {
+    uint64_t slot;
+    struct target_routine *routine;
+    bool timed;
+};
+
+struct reading {
+    struct scope *scope;
+    struct tracked *process;
+    const struct sample *sample;
+    struct call calls[MAX_CALLS];
+    size_t count;
+    struct file *library; /* the innermost numerical one on the stack */
+    bool in_program;      /* the stack holds code that is neither such a library nor a runtime */
+};
+
+static struct binary *locate_binary(void *process, uint64_t address, uint64_t *offset)
+{
+    struct file *file = tracked__locate(process, address, offset);
+
+    return file ? file->binary : NULL;
+}
+
+static bool read_process(void *process, uint64_t address, void *buffer, size_t size)
+{
+    return proc__read_memory(((struct tracked *)process)->tid, address, buffer, size);
+}
+
+/* Adds the calls that probes are timing, and returns the stack with their return addresses put back
+ * where uretprobes have replaced them. */
+static const uint8_t *add_timed_calls(struct reading *reading, uint8_t *spare)
+{
+    const struct sample *sample = reading->sample;
+    const struct collector *collector = &reading->scope->collector;
+    const uint8_t *stack = sample->stack;
+
+    for (uint32_t i = 0; i < sample->frame_count; i++) {
+        const struct sample_frame *frame = &sample->frames[i];
+        struct target_routine *routine = catalog__routine(collector->catalog, frame->routine);
+        uint64_t at = frame->slot - sample->sp, word = frame->return_address;
+
+        if (frame->slot >= sample->sp && at + sizeof(word) <= sample->stack_size)
+            memcpy(&word, sample->stack + at, sizeof(word));
+        if (!routine || frame->slot + sizeof(word) < sample->sp ||
+            (word != frame->return_address && word != sample->trampoline))
+            continue;
+        if (word != frame->return_address) {
+            if (stack != spare)
+                stack = memcpy(spare, sample->stack, sample->stack_size);
+            memcpy(spare + at, &frame->return_address, sizeof(word));
+        }
+        if (frame->flags & FRAME_TIMED && frame->start_ns >= routine->family->shed_ns &&
+            frame->start_ns >= collector->kernel->control->cut_ns)
+            reading->calls[reading->count++] = (struct call){frame->slot, routine, true};
+    }
+    return stack;
+}
+
+/* Whether calls of the routine are known to run without being timed. For any other, a sample that
+ * is merely near it, as in its PLT stub or in the trap at its entry, proves nothing. */
+static bool runs_untimed(const struct reading *reading, const struct target_routine *routine)
+{
+    for (uint32_t i = 0; i < reading->sample->frame_count; i++) {
+        const struct sample_frame *frame = &reading->sample->frames[i];
+
+        if (frame->routine == routine->number && !(frame->flags & FRAME_TIMED))
+            return true;
+    }
+    return routine->family->shed_ns;
+}
+
+static bool was_called_from(const struct reading *reading, const struct target_routine *routine,
+                            uint64_t address)
+{
+    const struct kernel *kernel = reading->scope->collector.kernel;
+    struct caller_key key = {reading->sample->thread, routine->number, address};
+    struct row_key row_key = {key.thread, key.routine};
+    struct caller caller;
+    struct row row;
+
+    return !bpf_map_lookup_elem(kernel->maps.rows, &row_key, &row) &&
+           (row.caller == address || !bpf_map_lookup_elem(kernel->maps.callers, &key, &caller));
+}
+
+/* For a call through a pointer: the one shed routine that probes saw being called there. */
+static struct target_routine *seen_callee(const struct reading *reading, uint64_t address)
+{
+    const GPtrArray *families = reading->scope->shed_families;
+    struct target_routine *found = NULL;
+
+    for (unsigned i = 0; i < families->len; i++) {
+        const GPtrArray *routines = ((struct family *)families->pdata[i])->routines;
+
+        for (unsigned j = 0; j < routines->len; j++) {
+            if (!was_called_from(reading, routines->pdata[j], address))
+                continue;
+            if (found)
+                return NULL;
+            found = routines->pdata[j];
+        }
+    }
+    return found;
+}
+
+/* The routine that the call before `address` entered, which may have left by a tail call since. */
+static struct target_routine *callee_at(const struct reading *reading,
+                                        const struct address_space *space, uint64_t address,
+                                        bool enters_library)
+{
+    struct tracked *process = reading->process;
+    uint64_t callee = GPOINTER_TO_SIZE(g_hash_table_lookup(process->callees, (void *)address));
+    uint64_t offset;
+
+    if (!callee) {
+        if (g_hash_table_size(process->callees) >= MAX_KNOWN_CALLEES)
+            g_hash_table_remove_all(process->callees);
+        callee = unwind__callee(space, address) ?: NO_CALLEE;
+        g_hash_table_insert(process->callees, (void *)address, (void *)callee);
+    }
+    if (callee == NO_CALLEE)
+        return enters_library ? seen_callee(reading, address) : NULL;
+
+    const struct file *file = tracked__locate(process, callee, &offset);
+    return file ? file__routine_at(file, offset, NULL) : NULL;
+}
+
+static void add_untimed(struct reading *reading, struct target_routine *routine, uint64_t slot)
+{
+    const struct sample *sample = reading->sample;
+
+    /* Whether calls beyond the frames that the sample lists are timed is not known. */
+    if (sample->frame_count < SAMPLE_FRAMES || slot < sample->frames[SAMPLE_FRAMES - 1].slot)
+        reading->calls[reading->count++] = (struct call){slot, routine, false};
+}
+
+static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
+{
+    const struct sample *sample = reading->sample;
+    struct address_space space = {locate_binary, read_process, reading->process};
+    struct stack_copy stack = {sample->ip, sample->sp, sample->fp, bytes, sample->stack_size};
+    struct unwind_frame frames[MAX_UNWOUND];
+    size_t count = unwind__stack(&space, &stack, frames, MAX_UNWOUND);
+    bool inner_is_numerical = false;
+    uint64_t slot = sample->sp;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct body *body = NULL;
+        uint64_t offset = 0;
+        /* A return address can lie just past its function's end. */
+        struct file *file = tracked__locate(reading->process, frames[i].ip - (i > 0), &offset);
+        struct target_routine *routine = file ? file__routine_at(file, offset, &body) : NULL;
+        bool numerical = file && file->traits.numerical;
+        struct target_routine *callee =
+            i ? callee_at(reading, &space, frames[i].ip, inner_is_numerical && !numerical) : NULL;
+
+        if (callee && runs_untimed(reading, callee))
+            add_untimed(reading, callee, slot);
+        slot = frames[i].slot ? frames[i].slot : slot + sizeof(slot);
+        if (routine && (i || runs_untimed(reading, routine) ||
+                        (!sample->in_kernel && offset > body->entry.offset)))
+            add_untimed(reading, routine, slot);
+        if (numerical && !reading->library)
+            reading->library = file;
+        reading->in_program |=
+            file && !numerical && (!file->traits.runtime || file->traits.is_program);
+        inner_is_numerical = numerical;
+    }
+}
+
+/* Of calls on one slot, the one that was added later is the one that was entered first. */
+static void sort_outermost_first(struct call *calls, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct call call = calls[i];
+        size_t j = i;
+
+        for (; j > 0 && calls[j - 1].slot <= call.slot; j--)
+            calls[j] = calls[j - 1];
+        calls[j] = call;
+    }
+}
+
+static bool family_is_timed(const struct reading *reading, const struct family *family)
+{
+    for (size_t i = 0; i < reading->count; i++)
+        if (reading->calls[i].timed && reading->calls[i].routine->family == family)
+            return true;
+    return false;
+}
+
+/* Fills `kept`, outermost first, leaving out calls that were found twice or are only forwarded. */
+static size_t logical_calls(struct reading *reading, struct call *kept)
+{
+    size_t count = 0;
+
+    sort_outermost_first(reading->calls, reading->count);
+    for (size_t i = 0; i < reading->count; i++) {
+        const struct call *call = &reading->calls[i];
+        const struct family *family = call->routine->family;
+
+        if (call->timed || (!family_is_timed(reading, family) &&
+                            (!count || kept[count - 1].routine->family != family)))
+            kept[count++] = *call;
+    }
+    return count;
+}
+
+static bool occurs_before(const struct call *calls, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (calls[i].routine == calls[index].routine)
+            return true;
+    return false;
+}
+
+static void credit_calls(struct collector *collector, struct thread *thread,
+                         const struct call *calls, size_t count, uint64_t weight_ns)
+{
+    struct target_routine *innermost_timed = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i].timed) {
+            innermost_timed = calls[i].routine;
+        } else if (!occurs_before(calls, i)) {
+            sampled__add(&collect__tally(collector, thread, calls[i].routine)->sampled_total,
+                         weight_ns);
+            calls[i].routine->family->sampled_ns += weight_ns;
+        }
+    }
+    if (calls[count - 1].timed)
+        return;
+    sampled__add(&collect__tally(collector, thread, calls[count - 1].routine)->sampled_self,
+                 weight_ns);
+    if (innermost_timed)
+        sampled__add(&collect__tally(collector, thread, innermost_timed)->sampled_callees,
+                     weight_ns);
+}
+
+static void credit(struct reading *reading)
+{
+    struct collector *collector = &reading->scope->collector;
+    const struct sample *sample = reading->sample;
+    void *tid = GINT_TO_POINTER(sample->thread.tid);
+    struct call calls[MAX_CALLS];
+    size_t count = logical_calls(reading, calls);
+
+    if (!count && !reading->library)
+        return;
+
+    struct thread *thread = process__thread(reading->process->record, sample->thread.tid);
+    if (reading->in_program || !g_hash_table_contains(reading->process->sampled, tid))
+        g_hash_table_insert(reading->process->sampled, tid, GINT_TO_POINTER(reading->in_program));
+    if (count)
+        credit_calls(collector, thread, calls, count, sample->weight_ns);
+    else
+        sampled__add(
+            thread__untied(thread, profile__library(collector->profile, reading->library->path)),
+            sample->weight_ns);
+}
+
+static int on_sample(void *context, void *data, size_t size)
+{
+    struct attributor *attributor = context;
+    struct reading reading;
+
+    (void)size;
+    attributor->count++;
+    reading.scope = attributor->scope;
+    reading.sample = data;
+    reading.process = scope__find(attributor->scope, reading.sample->thread.pid);
+    reading.count = 0;
+    reading.library = NULL;
+    reading.in_program = false;
+    if (reading.process && reading.process->uses->len) {
+        add_unwound_calls(&reading, add_timed_calls(&reading, attributor->stack));
+        credit(&reading);
+    }
+    return 0;
+}
+
+struct attributor *attributor__new(struct scope *scope, GError **error)
+{
+    struct attributor *attributor = g_new0(struct attributor, 1);
+
+    attributor->scope = scope;
+    attributor->ring =
+        ring_buffer__new(scope->collector.kernel->maps.samples, on_sample, attributor, NULL);
+    if (attributor->ring)
+        return attributor;
+    error__fail(error, "cannot map the buffer for samples: %s", g_strerror(errno));
+    g_free(attributor);
+    return NULL;
+}
+
+void attributor__free(struct attributor *attributor)
+{
+    if (attributor)
+        ring_buffer__free(attributor->ring);
+    g_free(attributor);
+}
+
+void attributor__drain(struct attributor *attributor)
+{
+    ring_buffer__consume(attributor->ring);
+}
+
+uint64_t attributor__take_count(struct attributor *attributor)
+{
+    uint64_t count = attributor->count;
+
+    attributor->count = 0;
+    return count;
+}

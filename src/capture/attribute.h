@@ -1,0 +1,15 @@
+/* Turns samples into time of routines that were not being timed, or else of their libraries. */
+#pragma once
+
+#include "capture/scope.h"
+
+struct attributor;
+
+struct attributor *attributor__new(struct scope *scope, GError **error);
+void attributor__free(struct attributor *attributor);
+
+/* Works through the samples that have come in. */
+void attributor__drain(struct attributor *attributor);
+
+/* How many there were since the last call. */
+uint64_t attributor__take_count(struct attributor *attributor);

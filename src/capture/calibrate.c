@@ -1,0 +1,234 @@
+#include "capture/calibrate.h"
+
+#include "base/clock.h"
+#include "capture/links.h"
+#include "capture/sampler.h"
+#include "capture/specimens.h"
+#include "procs/proc.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ROUNDS 9
+#define CALLS_PER_ROUND 40
+#define TICKS 9
+#define TICK_PERIOD_NS (300 * MICROSECOND)
+#define TICK_PATIENCE_NS (50 * MILLISECOND)
+
+/* Each has the probe whose number is FIRST_PROBE plus its own. */
+enum specimen {
+    COUNTED,
+    RETURNING,
+    EMULATED,
+    STEPPED,
+    SPECIMENS,
+};
+
+#define FIRST_PROBE (MAX_PROBES - SPECIMENS - 1)
+
+static const struct {
+    void (*function)(void);
+    uint32_t flags;
+} specimens[SPECIMENS] = {
+    [COUNTED] = {specimen_counted, 0},
+    [RETURNING] = {specimen_returning, PROBE_HAS_RETURNS},
+    [EMULATED] = {specimen_emulated, PROBE_URETPROBE},
+    [STEPPED] = {specimen_stepped, PROBE_URETPROBE},
+};
+
+struct measure {
+    uint64_t call_ns;   /* as the caller sees it */
+    uint64_t inside_ns; /* as the probes see it */
+};
+
+static int compare_numbers(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+static uint64_t median(uint64_t *numbers, size_t count)
+{
+    qsort(numbers, count, sizeof(*numbers), compare_numbers);
+    return numbers[count / 2];
+}
+
+static uint64_t excess(uint64_t larger, uint64_t smaller)
+{
+    return larger > smaller ? larger - smaller : 0;
+}
+
+static void place(struct kernel *kernel, GArray *placements, const GArray *mappings,
+                  const void *code, uint32_t number, struct probe probe)
+{
+    uint64_t address = (uintptr_t)code;
+
+    bpf_map_update_elem(kernel->maps.probes, &number, &probe, BPF_ANY);
+    for (unsigned i = 0; mappings && i < mappings->len; i++) {
+        const struct code_mapping *mapping = &g_array_index(mappings, struct code_mapping, i);
+        struct placement placement = {address - mapping->start + mapping->offset, number};
+
+        if (address >= mapping->start && address < mapping->end)
+            g_array_append_val(placements, placement);
+    }
+}
+
+/* Nothing but another profiler's calibration runs this code, so the pid filter is harmless. */
+static struct link *attach_specimens(struct kernel *kernel)
+{
+    g_autoptr(GArray) mappings = proc__code_mappings(getpid());
+    g_autoptr(GArray) placements = g_array_new(FALSE, FALSE, sizeof(struct placement));
+
+    for (uint32_t i = 0; i < SPECIMENS; i++)
+        place(kernel, placements, mappings, specimens[i].function, FIRST_PROBE + i,
+              (struct probe){.routine = FIRST_PROBE + i, .family = i, .flags = specimens[i].flags});
+    place(kernel, placements, mappings, specimen_return, FIRST_PROBE + SPECIMENS,
+          (struct probe){.routine = FIRST_PROBE + RETURNING, .flags = PROBE_RETURN});
+
+    int fd = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+
+    struct link *link =
+        link__attach(kernel, fd, placements, getpid(), kernel->backend == BACKEND_SESSION);
+    close(fd);
+    return link;
+}
+
+struct own_thread {
+    uint64_t key;
+    struct thread_state state;
+};
+
+static bool read_own_thread(const struct kernel *kernel, struct own_thread *own)
+{
+    /* So far no other thread can have got a state. */
+    return !bpf_map_get_next_key(kernel->maps.threads, NULL, &own->key) &&
+           !bpf_map_lookup_elem(kernel->maps.threads, &own->key, &own->state);
+}
+
+static void measure_calls(const struct kernel *kernel, struct thread_id id,
+                          struct measure *measures)
+{
+    uint64_t call_ns[SPECIMENS][ROUNDS], inside_ns[SPECIMENS][ROUNDS], total_ns[SPECIMENS] = {0};
+
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < SPECIMENS; i++) {
+            struct row_key key = {id, FIRST_PROBE + i};
+            struct row row = {0};
+            uint64_t start = clock__now();
+
+            for (int call = 0; call < CALLS_PER_ROUND; call++)
+                specimens[i].function();
+            call_ns[i][round] = (clock__now() - start) / CALLS_PER_ROUND;
+            bpf_map_lookup_elem(kernel->maps.rows, &key, &row);
+            inside_ns[i][round] = (row.total_ns - total_ns[i]) / CALLS_PER_ROUND;
+            total_ns[i] = row.total_ns;
+        }
+    }
+    for (int i = 0; i < SPECIMENS; i++)
+        measures[i] = (struct measure){median(call_ns[i], ROUNDS), median(inside_ns[i], ROUNDS)};
+}
+
+/* A sample shows as the longest pause in a loop that only reads the clock. */
+static uint64_t measure_sample(const struct kernel *kernel)
+{
+    int fd = sampler__open_on_self(kernel, TICK_PERIOD_NS);
+    uint64_t pauses[TICKS] = {0}, last = clock__now(), deadline = last + TICK_PATIENCE_NS;
+
+    if (fd < 0)
+        return 0;
+    for (int i = 0; i < TICKS && last < deadline; i++) {
+        for (uint64_t end = last + TICK_PERIOD_NS, now; last < end; last = now) {
+            now = clock__now();
+            pauses[i] = MAX(pauses[i], now - last);
+        }
+    }
+    close(fd);
+    return median(pauses, TICKS);
+}
+
+/* The child inherits our breakpoints, and with them the uretprobe. */
+static bool seccomp_is_fatal(void)
+{
+    int status, child = fork();
+
+    if (!child) {
+        prctl(PR_SET_DUMPABLE, 0);
+        if (specimens__forbid_uretprobe_call())
+            specimen_emulated();
+        _exit(0);
+    }
+    return child < 0 || waitpid(child, &status, 0) != child || !WIFEXITED(status);
+}
+
+static void clear_map(int map)
+{
+    struct caller_key largest_key;
+
+    while (!bpf_map_get_next_key(map, NULL, &largest_key))
+        bpf_map_delete_elem(map, &largest_key);
+}
+
+static struct probe_costs derive_costs(const struct measure *measures)
+{
+    uint64_t entry_ns = measures[COUNTED].call_ns;
+
+    return (struct probe_costs){
+        .entry_ns = entry_ns,
+        .step_ns = excess(measures[STEPPED].call_ns, measures[EMULATED].call_ns),
+        .uretprobe_ns = excess(measures[EMULATED].call_ns, entry_ns),
+        .return_ns = excess(measures[RETURNING].call_ns, entry_ns),
+        .inside_uretprobe_ns = measures[EMULATED].inside_ns,
+        .inside_return_ns = measures[RETURNING].inside_ns,
+    };
+}
+
+bool calibrate(struct kernel *kernel, GError **error)
+{
+    struct control *control = kernel->control;
+    struct process_state process = {0};
+    struct measure measures[SPECIMENS];
+    struct own_thread own;
+    uint32_t pid = getpid();
+
+    bpf_map_update_elem(kernel->maps.processes, &pid, &process, BPF_ANY);
+    control->skip_grants = true;
+
+    struct link *link = attach_specimens(kernel);
+    if (!link)
+        return error__fail(error, "cannot place a probe: %s; `peak-bpf doctor` says more",
+                           g_strerror(errno));
+    specimen_counted();
+
+    bool works = read_own_thread(kernel, &own) && own.state.summary.in_scope;
+    if (works) {
+        measure_calls(kernel, own.state.summary.id, measures);
+        control->costs = derive_costs(measures);
+        control->costs.sample_ns = measure_sample(kernel);
+        control->seccomp_is_fatal = kernel->backend == BACKEND_SESSION && seccomp_is_fatal();
+    }
+    link__detach(link);
+    control->skip_grants = false;
+    clear_map(kernel->maps.processes);
+    clear_map(kernel->maps.threads);
+    clear_map(kernel->maps.rows);
+    clear_map(kernel->maps.callers);
+    return works ||
+           error__fail(error, "a trial probe on ourselves saw no call: this kernel's "
+                              "uprobes, or the file system that holds peak-bpf, do not work "
+                              "as expected");
+}
+
+uint64_t calibrate__call_ns(const struct kernel *kernel)
+{
+    const struct probe_costs *costs = &kernel->control->costs;
+
+    return costs->entry_ns +
+           (kernel->backend == BACKEND_SESSION ? costs->uretprobe_ns : costs->return_ns);
+}

@@ -1,0 +1,379 @@
+#include "capture/capture.h"
+
+#include "base/clock.h"
+#include "capture/attribute.h"
+#include "capture/budget.h"
+#include "capture/calibrate.h"
+#include "capture/ending.h"
+#include "capture/feed.h"
+#include "capture/policy.h"
+#include "capture/vet.h"
+#include "procs/priority.h"
+
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define TICK_NS (125 * MILLISECOND)
+#define TICKS_PER_CHORES 8
+
+struct capture {
+    struct capture_options options;
+    struct profile *profile;
+    struct run *run;
+    struct kernel *kernel;
+    struct catalog *catalog;
+    struct scope *scope;
+    struct feed *feed;
+    struct sampler *sampler;
+    struct attributor *attributor;
+    struct budget *budget;
+    struct priority priority;
+    int epoll, lease_breaks;
+    uint64_t delay_ns, next_tick_ns, ticks, lost_events;
+    bool warned;
+};
+
+/* Whether uretprobes go only to processes that were found safe. */
+static bool needs_grants(const struct capture *capture)
+{
+    return capture->kernel->backend == BACKEND_SESSION && capture->options.returns == RETURNS_AUTO;
+}
+
+static void listen_to(const struct capture *capture, int fd, uint32_t flags)
+{
+    struct epoll_event wanted = {.events = EPOLLIN | flags};
+
+    epoll_ctl(capture->epoll, EPOLL_CTL_ADD, fd, &wanted);
+}
+
+static bool load(struct capture *capture, GError **error)
+{
+    const struct capture_options *options = &capture->options;
+    struct kernel *kernel = capture->kernel =
+        kernel__load(options->backend, options->table_rows, error);
+
+    if (!kernel)
+        return false;
+    if (options->returns == RETURNS_URETPROBE && kernel->backend != BACKEND_SESSION)
+        return error__fail(error, "--returns uretprobe needs uprobe sessions, without which other "
+                                  "processes would get uretprobes too; use --returns auto");
+    if (!calibrate(kernel, error))
+        return false;
+    kernel__set_switch(kernel, SWITCH_PAUSED);
+    kernel->control->start_ns = clock__now();
+    kernel->control->skip_grants = options->returns == RETURNS_URETPROBE;
+    return kernel__follow_processes(kernel, error);
+}
+
+static bool assemble(struct capture *capture, GError **error)
+{
+    const struct capture_options *options = &capture->options;
+    double overhead = options->overhead_percent / 100;
+
+    capture->catalog = catalog__new(options->targets, capture->run);
+    capture->scope = scope__new(
+        &(struct collector){capture->kernel, capture->catalog, capture->profile, capture->run, 0},
+        options->returns);
+    if (!(capture->feed = feed__new(capture->kernel, error)) ||
+        !(capture->attributor = attributor__new(capture->scope, error)) ||
+        !(capture->sampler = sampler__new(
+              capture->kernel, (overhead ?: DEFAULT_OVERHEAD_PERCENT / 100) * SAMPLE_SHARE, error)))
+        return false;
+    capture->budget =
+        budget__new(capture->scope, capture->sampler, overhead * PROBE_SHARE,
+                    options->cost_limit_s ? MAX(options->cost_limit_s * SECOND, 1) : 0);
+
+    listen_to(capture, feed__fd(capture->feed), 0);
+    listen_to(capture, capture->kernel->maps.samples, EPOLLET);
+    listen_to(capture, capture->lease_breaks, 0);
+    if (options->gate)
+        listen_to(capture, gate__fd(options->gate), 0);
+    return true;
+}
+
+static void describe_run(struct capture *capture)
+{
+    struct run *run = capture->run;
+
+    run->host = g_strdup(g_get_host_name());
+    run->targets = targets__describe(capture->options.targets);
+    run->backend = g_strdup(backend_names[capture->kernel->backend]);
+    run->overhead_limit = capture->options.overhead_percent;
+    run->cost_limit_s = capture->options.cost_limit_s;
+    run->call_cost_ns = calibrate__call_ns(capture->kernel);
+}
+
+struct capture *capture__new(const struct capture_options *options, GError **error)
+{
+    struct capture *capture = g_new0(struct capture, 1);
+    sigset_t lease_signal;
+
+    capture->options = *options;
+    capture->profile = profile__new();
+    capture->run = profile__add_run(capture->profile);
+    capture->epoll = epoll_create1(EPOLL_CLOEXEC);
+    sigemptyset(&lease_signal);
+    sigaddset(&lease_signal, SIGIO);
+    pthread_sigmask(SIG_BLOCK, &lease_signal, NULL);
+    capture->lease_breaks = signalfd(-1, &lease_signal, SFD_CLOEXEC | SFD_NONBLOCK);
+    capture->priority = priority__raise();
+    if (!load(capture, error) || !assemble(capture, error)) {
+        capture__free(capture);
+        return NULL;
+    }
+    describe_run(capture);
+    return capture;
+}
+
+void capture__free(struct capture *capture)
+{
+    if (!capture)
+        return;
+    budget__free(capture->budget);
+    sampler__free(capture->sampler);
+    attributor__free(capture->attributor);
+    feed__free(capture->feed);
+    scope__free(capture->scope);
+    links__wait();
+    catalog__free(capture->catalog);
+    kernel__free(capture->kernel);
+    g_clear_pointer(&capture->profile, profile__free);
+    priority__restore(&capture->priority);
+    close(capture->lease_breaks);
+    close(capture->epoll);
+    g_free(capture);
+}
+
+bool capture__add_process(struct capture *capture, int pid, GError **error)
+{
+    return scope__add_tree(capture->scope, pid, error);
+}
+
+void capture__add_command(struct capture *capture, int pid)
+{
+    scope__add_command(capture->scope, pid);
+}
+
+void capture__expect(struct capture *capture, int fd, const char *path, bool only_static)
+{
+    struct file *file = catalog__opened_file(capture->catalog, fd, path, "/");
+
+    if (!only_static || file->traits.is_static)
+        vet__expect(capture->scope, file, needs_grants(capture));
+    file__release(file);
+}
+
+static void warn_of_outsiders(struct capture *capture, int pid)
+{
+    if (capture->warned || capture->options.overhead_percent || capture->options.cost_limit_s)
+        return;
+    capture->warned = true;
+    error__print(
+        "warning: process %d is outside the scope, but calls a probed library and is being "
+        "slowed; without --exact, the cost to it would be limited too",
+        pid);
+}
+
+static void on_event(void *context, const struct event *event)
+{
+    struct capture *capture = context;
+    struct target_routine *routine;
+
+    switch (event->kind) {
+    case EVENT_THREAD_END:
+    case EVENT_EXEC:
+    case EVENT_EXIT:
+        /* Its last samples need the mappings and the record that are about to go. */
+        attributor__drain(capture->attributor);
+        /* fall through */
+    case EVENT_FORK:
+        scope__on_event(capture->scope, event);
+        if (capture->run->costs.outside_ns >= OUTSIDE_WARNING_NS)
+            warn_of_outsiders(capture, event->pid);
+        break;
+    case EVENT_OUTSIDER:
+        warn_of_outsiders(capture, event->pid);
+        break;
+    case EVENT_NEED_LANDING:
+        routine = catalog__routine(capture->catalog, event->routine);
+        if (routine)
+            probes__want_landing(capture->scope->probes, routine, event->pid, event->address);
+        break;
+    default:
+        break;
+    }
+    if (capture->budget)
+        budget__on_event(capture->budget, event);
+}
+
+static void on_change(void *context, const struct change *change)
+{
+    scope__on_change(((struct capture *)context)->scope, change);
+}
+
+/* Returns whether there is more to read. */
+static bool read_feed(struct capture *capture)
+{
+    bool more = feed__read(capture->feed, &(struct feed_reader){on_event, on_change, capture});
+
+    if (capture->budget)
+        budget__settle(capture->budget);
+    return more;
+}
+
+static void on_held(void *scope, int pid, uint64_t since_ns)
+{
+    vet__held(scope, pid, since_ns);
+}
+
+/* One step towards having every process armed and vetted. Returns whether more are needed. */
+static bool advance(struct capture *capture)
+{
+    struct scope *scope = capture->scope;
+    bool more = false;
+
+    if (capture->options.gate)
+        gate__admit(capture->options.gate);
+    for (int round = 0; round < 2 && (!round || g_hash_table_size(scope->changed)); round++) {
+        more = read_feed(capture);
+        if (probes__pending(scope->probes)) {
+            probes__step(scope->probes);
+            return true;
+        }
+        vet__round(scope, needs_grants(capture), !budget__is_stopped(capture->budget));
+    }
+    if (probes__pending(scope->probes))
+        return true;
+    budget__on_armed(capture->budget);
+    if (capture->options.gate)
+        gate__release(capture->options.gate, on_held, scope);
+    return more || g_hash_table_size(scope->changed);
+}
+
+void capture__start(struct capture *capture)
+{
+    /* A busy scope may never be at rest, so only the probes are waited for. */
+    while (advance(capture) && probes__pending(capture->scope->probes))
+        continue;
+    advance(capture);
+    while (probes__pending(capture->scope->probes))
+        advance(capture);
+    capture->kernel->control->sample_timed_calls |= capture->options.returns == RETURNS_NONE;
+    kernel__set_switch(capture->kernel, SWITCH_RECORDING);
+    capture->kernel->control->start_ns = clock__now();
+    outages__start(capture->scope->outages, capture->kernel->control->start_ns);
+    sampler__run(capture->sampler, true);
+    capture->run->started = time(NULL);
+    capture->next_tick_ns = clock__now() + TICK_NS;
+}
+
+int capture__fd(const struct capture *capture)
+{
+    return capture->epoll;
+}
+
+static void do_chores(struct capture *capture)
+{
+    uint64_t lost_events = capture->kernel->control->lost_events;
+
+    sampler__adapt(capture->sampler, attributor__take_count(capture->attributor));
+    probes__check_files(capture->scope->probes);
+    catalog__trim(capture->catalog);
+    if (lost_events != capture->lost_events || scope__has_doubts(capture->scope))
+        scope__resynchronize(capture->scope);
+    capture->lost_events = lost_events;
+}
+
+int capture__work(struct capture *capture)
+{
+    struct signalfd_siginfo lease_break;
+    struct epoll_event ready[4];
+
+    /* The edge that a filling ring of samples gives has to be taken. */
+    int count = epoll_wait(capture->epoll, ready, G_N_ELEMENTS(ready), 0);
+    if (count > 0 && read(capture->lease_breaks, &lease_break, sizeof(lease_break)) > 0)
+        probes__check_files(capture->scope->probes);
+    if (clock__now() >= capture->next_tick_ns) {
+        capture->next_tick_ns = clock__now() + TICK_NS;
+        budget__tick(capture->budget);
+        probes__tidy(capture->scope->probes);
+        if (++capture->ticks % TICKS_PER_CHORES == 0)
+            do_chores(capture);
+    }
+
+    bool more = advance(capture);
+    if (!probes__pending(capture->scope->probes))
+        attributor__drain(capture->attributor);
+
+    uint64_t now = clock__now();
+    return more || now >= capture->next_tick_ns ? 0
+                                                : (capture->next_tick_ns - now) / MILLISECOND + 1;
+}
+
+void capture__suspend(struct capture *capture, bool suspended)
+{
+    budget__suspend(capture->budget, suspended);
+}
+
+unsigned capture__processes(const struct capture *capture)
+{
+    return g_hash_table_size(capture->scope->processes);
+}
+
+unsigned capture__routines(const struct capture *capture)
+{
+    return catalog__routines(capture->catalog)->len;
+}
+
+void capture__add_delay(struct capture *capture, uint64_t ns)
+{
+    capture->delay_ns += ns;
+}
+
+struct run *capture__run(const struct capture *capture)
+{
+    return capture->run;
+}
+
+static int by_pid(const void *left, const void *right)
+{
+    return (*(struct process *const *)left)->pid - (*(struct process *const *)right)->pid;
+}
+
+struct profile *capture__finish(struct capture *capture, unsigned *routines)
+{
+    struct scope *scope = capture->scope;
+    struct run *run = capture->run;
+
+    read_feed(capture);
+    budget__finish(capture->budget);
+
+    g_autoptr(GHashTable) left_calls = ending__find_left_calls(scope);
+    uint64_t end_ns = clock__now();
+    kernel__set_switch(capture->kernel, SWITCH_ENDED);
+    sampler__run(capture->sampler, false);
+    g_clear_pointer(&capture->budget, budget__free);
+    probes__add_fixed_costs(scope->probes, &run->costs);
+    probes__pause(scope->probes, true);
+    if (capture->options.gate)
+        gate__shut(capture->options.gate);
+    links__wait();
+    run->costs.leave_ns = clock__now() - end_ns;
+    priority__restore(&capture->priority);
+
+    read_feed(capture);
+    attributor__drain(capture->attributor);
+    ending__collect(scope, left_calls, end_ns);
+    g_ptr_array_sort(capture->profile->processes, by_pid);
+    run->wall_ns = end_ns - capture->kernel->control->start_ns;
+    run->sample_ns = sampler__longest_period_ns(capture->sampler);
+    run->costs.delay_ns += capture->delay_ns;
+    *routines = capture__routines(capture);
+    run->costs.loader_cpu_ns = clock__read(CLOCK_PROCESS_CPUTIME_ID);
+
+    struct profile *profile = g_steal_pointer(&capture->profile);
+    capture__free(capture);
+    return profile;
+}

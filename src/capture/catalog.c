@@ -1,0 +1,328 @@
+#include "capture/catalog.h"
+
+#include "capture/notes.h"
+#include "maps.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define MAX_IDLE_FILES 512
+/* Calibration uses the last few probe numbers. */
+#define LAST_PROBE (MAX_PROBES - 16)
+#define DELETED " (deleted)"
+
+struct extent {
+    const struct body *body;
+    struct target_routine *routine;
+};
+
+struct catalog {
+    struct targets *targets;
+    struct run *run;
+    GPtrArray *files;
+    GHashTable *by_mapping; /* what the kernel says of a mapping -> struct file */
+    GHashTable *by_inode;   /* what fstat says -> struct file */
+    GHashTable *families;   /* name -> struct family */
+    GPtrArray *routines;    /* in the order of their numbers */
+    uint32_t next_probe;
+};
+
+static void free_routine(void *pointer)
+{
+    struct target_routine *routine = pointer;
+
+    g_clear_pointer(&routine->returns, g_array_unref);
+    g_free(routine);
+}
+
+static void free_family(void *pointer)
+{
+    struct family *family = pointer;
+
+    g_ptr_array_unref(family->routines);
+    g_free(family);
+}
+
+static void free_file(void *pointer)
+{
+    struct file *file = pointer;
+
+    g_clear_pointer(&file->binary, binary__close);
+    g_clear_pointer(&file->plans, g_ptr_array_unref);
+    g_ptr_array_unref(file->routines);
+    g_array_unref(file->extents);
+    close(file->fd);
+    g_free(file->path);
+    g_free(file);
+}
+
+struct catalog *catalog__new(struct targets *targets, struct run *run)
+{
+    struct catalog *catalog = g_new0(struct catalog, 1);
+
+    catalog->targets = targets;
+    catalog->run = run;
+    catalog->files = g_ptr_array_new_with_free_func(free_file);
+    catalog->by_mapping = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    catalog->by_inode = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    catalog->families = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_family);
+    catalog->routines = g_ptr_array_new_with_free_func(free_routine);
+    catalog->next_probe = 1;
+    return catalog;
+}
+
+void catalog__free(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    g_ptr_array_unref(catalog->routines);
+    g_hash_table_unref(catalog->families);
+    g_hash_table_unref(catalog->by_inode);
+    g_hash_table_unref(catalog->by_mapping);
+    g_ptr_array_unref(catalog->files);
+    g_free(catalog);
+}
+
+static struct family *family_named(struct catalog *catalog, const char *name)
+{
+    struct family *family = g_hash_table_lookup(catalog->families, name);
+
+    if (!family) {
+        family = g_new0(struct family, 1);
+        family->number = g_hash_table_size(catalog->families);
+        family->routines = g_ptr_array_new();
+        g_hash_table_insert(catalog->families, (void *)name, family);
+    }
+    return family;
+}
+
+static void add_routine(struct catalog *catalog, struct file *file, const struct routine_plan *plan)
+{
+    struct target_routine *routine = g_new0(struct target_routine, 1);
+
+    routine->number = catalog->next_probe;
+    routine->file = file;
+    routine->family = family_named(catalog, plan->family);
+    routine->plan = plan;
+    catalog->next_probe += plan->bodies->len + EXTRA_PROBES;
+    g_ptr_array_add(catalog->routines, routine);
+    g_ptr_array_add(routine->family->routines, routine);
+    g_ptr_array_add(file->routines, routine);
+    for (unsigned i = 0; i < plan->bodies->len; i++) {
+        struct extent extent = {&g_array_index(plan->bodies, struct body, i), routine};
+
+        g_array_append_val(file->extents, extent);
+    }
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+
+    return (a->body->start > b->body->start) - (a->body->start < b->body->start);
+}
+
+/* IFUNC symbols can share an implementation, whose calls cannot be told apart. */
+static const char *shares_code(GHashTable *entries, const struct routine_plan *plan)
+{
+    for (unsigned i = 0; i < plan->bodies->len; i++)
+        if (!g_hash_table_add(entries, &g_array_index(plan->bodies, struct body, i).entry.offset))
+            return "it shares its code with another target, under which its calls are counted";
+    return NULL;
+}
+
+static void plan_file(struct catalog *catalog, struct file *file)
+{
+    g_autoptr(GHashTable) entries = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    file->traits = *binary__traits(file->binary);
+    file->plans = plan__routines(file->binary, catalog->targets);
+    for (unsigned i = 0; i < file->plans->len; i++) {
+        const struct routine_plan *plan = file->plans->pdata[i];
+        const char *problem = plan->problem ? plan->problem : shares_code(entries, plan);
+
+        if (catalog->next_probe + plan->bodies->len + EXTRA_PROBES > LAST_PROBE) {
+            notes__add(catalog->run, "%s was not probed: there are too many targets; name fewer.",
+                       file->path);
+            file->lost_ns = 1;
+            break;
+        }
+        if (problem)
+            notes__add(catalog->run, "%s in %s was not probed: %s.", plan->name, file->path,
+                       problem);
+        else
+            add_routine(catalog, file, plan);
+    }
+    g_array_sort(file->extents, by_start);
+}
+
+static struct file *read_file(struct catalog *catalog, int fd, const char *path, const char *root)
+{
+    struct file *file = g_new0(struct file, 1);
+    g_autoptr(GError) error = NULL;
+
+    file->path =
+        g_strndup(path, strlen(path) - (g_str_has_suffix(path, DELETED) ? strlen(DELETED) : 0));
+    file->fd = fd;
+    fstat(fd, &file->identity);
+    file->routines = g_ptr_array_new();
+    file->extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
+    file->binary = binary__open(fd, file->path, root, &error);
+    if (file->binary)
+        plan_file(catalog, file);
+    else if (!g_str_has_prefix(path, "/memfd:")) /* as JIT compilers map */
+        notes__add(catalog->run, "Skipped: %s.", error->message);
+    g_ptr_array_add(catalog->files, file);
+    return file;
+}
+
+bool file__is_changing(const struct file *file)
+{
+    const struct stat *then = &file->identity;
+    struct stat now;
+
+    return (file->leased && fcntl(file->fd, F_GETLEASE) != F_RDLCK) || fstat(file->fd, &now) ||
+           now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+           now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
+}
+
+/* We keep every known file open, so its inode number cannot have gone to another. */
+static struct file *find_unchanged(GHashTable *table, const char *key)
+{
+    struct file *file = g_hash_table_lookup(table, key);
+
+    if (!file || file__is_changing(file))
+        return NULL;
+    file->users++;
+    return file;
+}
+
+struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *path,
+                                  const char *root)
+{
+    struct stat status = {0};
+
+    fstat(fd, &status);
+
+    g_autofree char *key = g_strdup_printf("%lx %lx", status.st_dev, status.st_ino);
+    struct file *file = find_unchanged(catalog->by_inode, key);
+    if (file) {
+        close(fd);
+        return file;
+    }
+    file = read_file(catalog, fd, path, root);
+    file->users = 1;
+    g_hash_table_insert(catalog->by_inode, g_steal_pointer(&key), file);
+    return file;
+}
+
+struct file *catalog__mapped_file(struct catalog *catalog, int tid,
+                                  const struct code_mapping *mapping)
+{
+    /* Btrfs subvolumes share a device here, so the inode alone is not enough. */
+    g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
+                                           mapping->inode, mapping->path);
+    struct file *file = find_unchanged(catalog->by_mapping, key);
+
+    if (file)
+        return file;
+
+    int fd = proc__open_mapped(tid, mapping);
+    if (fd < 0) {
+        errno = -fd;
+        return NULL;
+    }
+
+    g_autofree char *root = g_strdup_printf("/proc/%d/root", tid);
+    file = catalog__opened_file(catalog, fd, mapping->path, root);
+    g_hash_table_insert(catalog->by_mapping, g_steal_pointer(&key), file);
+    return file;
+}
+
+void file__release(struct file *file)
+{
+    file->users--;
+}
+
+static gboolean is_file(void *key, void *value, void *file)
+{
+    (void)key;
+    return value == file;
+}
+
+void catalog__forget(struct catalog *catalog, struct file *file)
+{
+    g_hash_table_foreach_remove(catalog->by_mapping, is_file, file);
+    g_hash_table_foreach_remove(catalog->by_inode, is_file, file);
+}
+
+static bool is_idle(const struct file *file)
+{
+    return !file->users && !file->routines->len;
+}
+
+void catalog__trim(struct catalog *catalog)
+{
+    unsigned idle = 0;
+
+    for (unsigned i = 0; i < catalog->files->len; i++)
+        idle += is_idle(catalog->files->pdata[i]);
+    for (unsigned i = catalog->files->len; idle > MAX_IDLE_FILES && i-- > 0;) {
+        if (is_idle(catalog->files->pdata[i])) {
+            catalog__forget(catalog, catalog->files->pdata[i]);
+            g_ptr_array_remove_index_fast(catalog->files, i);
+        }
+    }
+}
+
+static int compare_number(const void *key, const void *element)
+{
+    uint32_t number = *(const uint32_t *)key;
+    const struct target_routine *routine = *(void *const *)element;
+
+    return (number > routine->number) - (number < routine->number);
+}
+
+struct target_routine *catalog__routine(const struct catalog *catalog, uint32_t number)
+{
+    const GPtrArray *routines = catalog->routines;
+    struct target_routine **found = routines->len ? bsearch(&number, routines->pdata, routines->len,
+                                                            sizeof(void *), compare_number)
+                                                  : NULL;
+
+    return found ? *found : NULL;
+}
+
+static int compare_offset(const void *key, const void *element)
+{
+    uint64_t offset = *(const uint64_t *)key;
+    const struct body *body = ((const struct extent *)element)->body;
+
+    return offset < body->start ? -1 : offset >= body->start + MAX(body->size, 1);
+}
+
+struct target_routine *file__routine_at(const struct file *file, uint64_t offset,
+                                        const struct body **body)
+{
+    const GArray *extents = file->extents;
+    const struct extent *found =
+        extents->len ? bsearch(&offset, extents->data, extents->len, sizeof(*found), compare_offset)
+                     : NULL;
+
+    if (found && body)
+        *body = found->body;
+    return found ? found->routine : NULL;
+}
+
+const GPtrArray *catalog__routines(const struct catalog *catalog)
+{
+    return catalog->routines;
+}
+
+uint32_t routine__index(const struct target_routine *routine, struct profile *profile)
+{
+    return profile__routine(profile, profile__library(profile, routine->file->path),
+                            routine->plan->name, routine->plan->group);
+}

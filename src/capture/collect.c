@@ -1,0 +1,234 @@
+#include "capture/collect.h"
+
+#include "base/clock.h"
+#include "timing.h"
+
+#include <bpf/bpf.h>
+
+/* Past the first, brief threads and processes are folded together; past the second, all are. */
+#define MANY_ENTRIES 15000
+#define TOO_MANY_ENTRIES 300000
+#define BRIEF_NS (2 * SECOND)
+
+void collect__peek(const struct kernel *kernel, const struct thread_summary *thread,
+                   void (*visit)(void *context, uint32_t routine, const struct row *row),
+                   void *context)
+{
+    struct row_key key = {thread->id, thread->last_row};
+    struct row row;
+
+    for (; key.routine && !bpf_map_lookup_elem(kernel->maps.rows, &key, &row);
+         key.routine = row.previous)
+        visit(context, key.routine, &row);
+}
+
+struct tally *collect__tally(struct collector *collector, struct thread *thread,
+                             struct target_routine *routine)
+{
+    routine->has_tally = routine->family->has_tally = true;
+    return thread__tally(thread, routine__index(routine, collector->profile));
+}
+
+static void place_calls(struct tally *tally, const struct tracked *process, uint64_t caller,
+                        uint64_t calls)
+{
+    uint64_t offset;
+    const struct file *file = process ? tracked__locate(process, caller, &offset) : NULL;
+
+    /* Code in no file, as a JIT compiler makes, is the program's. */
+    if (!process || !caller)
+        tally->unplaced_calls += calls;
+    else if (file && file->traits.numerical)
+        tally->library_calls += calls;
+}
+
+static struct tally tally_of(const struct row *row)
+{
+    struct tally tally = {
+        .calls = row->calls,
+        .library_calls = row->nested_calls,
+        .unplaced_calls = row->unplaced_calls,
+        .timed_calls = row->timed_calls,
+        .in_progress = row->in_progress,
+        .missed_calls = row->missed_calls,
+        .sampled_calls = row->sampled_calls,
+        .total_ns = row->total_ns,
+        .self_ns = row->self_ns,
+        .min_ns = row->min_ns,
+        .max_ns = row->max_ns,
+        .overhead_ns = row->cost_ns,
+        .correction_ns = row->correction_ns,
+    };
+
+    memcpy(tally.histogram, row->histogram, sizeof(tally.histogram));
+    return tally;
+}
+
+struct harvest {
+    struct collector *collector;
+    struct tracked *process;
+    struct thread_id id;
+    struct thread *thread; /* NULL until it has something to show */
+};
+
+static void take_row(void *context, uint32_t number, const struct row *row)
+{
+    struct harvest *harvest = context;
+    struct target_routine *routine = catalog__routine(harvest->collector->catalog, number);
+    struct row_key key = {harvest->id, number};
+
+    bpf_map_delete_elem(harvest->collector->kernel->maps.rows, &key);
+    if (!harvest->process || !routine || !row->calls)
+        return;
+
+    struct tally part = tally_of(row);
+    harvest->thread = process__thread(harvest->process->record, harvest->id.tid);
+    place_calls(&part, harvest->process, row->caller, row->caller_calls);
+    tally__add(collect__tally(harvest->collector, harvest->thread, routine), &part);
+}
+
+static void take_callers(const struct harvest *harvest, const struct thread_summary *summary)
+{
+    struct collector *collector = harvest->collector;
+    struct caller_key key = {summary->id, summary->last_caller_routine,
+                             summary->last_caller_address};
+    struct caller caller;
+
+    while (key.routine && !bpf_map_lookup_elem(collector->kernel->maps.callers, &key, &caller)) {
+        struct target_routine *routine = catalog__routine(collector->catalog, key.routine);
+
+        bpf_map_delete_elem(collector->kernel->maps.callers, &key);
+        if (harvest->thread && routine)
+            place_calls(collect__tally(collector, harvest->thread, routine), harvest->process,
+                        key.address, caller.calls);
+        key.routine = caller.previous_routine;
+        key.address = caller.previous_address;
+    }
+}
+
+static bool made_own_calls(const struct thread *thread)
+{
+    for (unsigned i = 0; i < thread->tallies->len; i++) {
+        const struct tally *tally = &g_array_index(thread->tallies, struct tally, i);
+
+        if (tally->calls > tally->library_calls)
+            return true;
+    }
+    return false;
+}
+
+static bool should_fold(const struct collector *collector, uint64_t lived_ns)
+{
+    return collector->entries > (lived_ns < BRIEF_NS ? MANY_ENTRIES : TOO_MANY_ENTRIES);
+}
+
+static uint64_t run_time(const struct collector *collector, struct tracked *process,
+                         const struct thread_summary *summary, uint64_t end_ns)
+{
+    uint64_t start_ns = MAX(summary->start_ns, collector->kernel->control->start_ns);
+    uint64_t ours_ns = summary->cost_ns + summary->sample_cost_ns;
+
+    /* The kernel's start time is from before any exec. */
+    start_ns = MAX(start_ns, process->image_ns);
+    if ((int)summary->id.tid == process->pid) {
+        ours_ns += process->held_ns - process->held_credited_ns;
+        process->held_credited_ns = process->held_ns;
+    }
+    return end_ns > start_ns + ours_ns ? end_ns - start_ns - ours_ns : 0;
+}
+
+void collect__thread(struct collector *collector, struct tracked *process,
+                     const struct thread_summary *summary, uint64_t end_ns)
+{
+    struct harvest harvest = {collector, process, summary->id, NULL};
+    void *tid = GINT_TO_POINTER(summary->id.tid), *in_program = NULL;
+
+    collect__peek(collector->kernel, summary, take_row, &harvest);
+    take_callers(&harvest, summary);
+    if (!process) {
+        collector->run->costs.outside_ns += summary->cost_ns;
+        return;
+    }
+    process->record->overhead_ns += summary->cost_ns + summary->sample_cost_ns;
+    if (!g_hash_table_steal_extended(process->sampled, tid, NULL, &in_program) && !harvest.thread)
+        return;
+
+    struct thread *thread = process__thread(process->record, summary->id.tid);
+    thread->run_ns += run_time(collector, process, summary, end_ns);
+    thread->worker = thread->tid != process->pid && !in_program && !made_own_calls(thread);
+    if (thread->tid != process->pid && should_fold(collector, thread->run_ns))
+        process__fold_thread(process->record, thread);
+    else
+        collector->entries += 1 + thread->tallies->len;
+}
+
+void collect__open_calls(struct collector *collector, struct thread_state *thread, uint64_t end_ns)
+{
+    const struct kernel *kernel = collector->kernel;
+    uint64_t callees_ns = 0;
+
+    for (uint32_t depth = MIN(thread->depth, MAX_FRAMES); depth > 0; depth--) {
+        struct frame *frame = &thread->frames[depth - 1];
+        const struct target_routine *routine = catalog__routine(collector->catalog, frame->routine);
+        struct row_key key = {thread->summary.id, frame->routine};
+        __u64 until_ns = MAX(end_ns, frame->start_ns);
+        struct row row;
+
+        callees_ns = frame->callees_ns += callees_ns;
+        if (!(frame->flags & FRAME_TIMED) || !routine ||
+            bpf_map_lookup_elem(kernel->maps.rows, &key, &row))
+            continue;
+
+        enum call_end end =
+            cut_call(frame, routine->family->shed_ns, kernel->control->cut_ns,
+                     frame->flags & FRAME_LEFT ? CALL_ABANDONED : CALL_IN_PROGRESS, &until_ns);
+        callees_ns = row_add_call(&row, frame, end, until_ns, thread->summary.cost_ns);
+        bpf_map_update_elem(kernel->maps.rows, &key, &row, BPF_EXIST);
+    }
+}
+
+void collect__strays(struct collector *collector)
+{
+    int rows = collector->kernel->maps.rows;
+    struct process *record = process__new(0);
+    struct row_key key;
+    struct row row;
+
+    while (!bpf_map_get_next_key(rows, NULL, &key) && !bpf_map_lookup_elem(rows, &key, &row) &&
+           !bpf_map_delete_elem(rows, &key)) {
+        struct target_routine *routine = catalog__routine(collector->catalog, key.routine);
+        struct tally part = tally_of(&row);
+
+        part.unplaced_calls = part.calls - part.library_calls;
+        if (routine && row.calls)
+            tally__add(collect__tally(collector, process__thread(record, 0), routine), &part);
+    }
+    record->comm = g_strdup("");
+    record->host = g_strdup(collector->run->host);
+    if (record->threads->len)
+        profile__fold_process(collector->profile, record);
+    else
+        process__free(record);
+}
+
+void collect__process(struct collector *collector, struct tracked *process, uint64_t end_ns)
+{
+    struct process *record = g_steal_pointer(&process->record);
+    struct fixed_costs *costs = &collector->run->costs;
+
+    /* A shell or launcher that had nothing to do with the targets. */
+    if (!process->uses->len && !record->threads->len && !record->gaps->len) {
+        process__free(record);
+        return;
+    }
+    costs->delay_ns = MAX(costs->delay_ns, process->held_ns);
+    record->host = g_strdup(collector->run->host);
+    if (!record->comm)
+        record->comm = g_strdup("");
+    if (should_fold(collector, end_ns - process->start_ns)) {
+        profile__fold_process(collector->profile, record);
+    } else {
+        g_ptr_array_add(collector->profile->processes, record);
+        collector->entries++;
+    }
+}

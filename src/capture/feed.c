@@ -1,0 +1,115 @@
+#include "capture/feed.h"
+
+#include "base/clock.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+/* Past this, the rest waits in the ring for the next round. */
+#define MAX_EVENTS_A_ROUND 8192
+
+struct feed {
+    struct ring_buffer *ring;
+    struct mapwatch *watch;
+    GArray *events, *changes;
+    int epoll;
+};
+
+static int keep_event(void *context, void *data, size_t size)
+{
+    struct feed *feed = context;
+
+    (void)size;
+    g_array_append_vals(feed->events, data, 1);
+    return feed->events->len < MAX_EVENTS_A_ROUND ? 0 : -EAGAIN;
+}
+
+static void clear_change(void *change)
+{
+    g_free(((struct change *)change)->mapping.path);
+}
+
+struct feed *feed__new(const struct kernel *kernel, GError **error)
+{
+    struct feed *feed = g_new0(struct feed, 1);
+    struct epoll_event wanted = {.events = EPOLLIN};
+
+    feed->events = g_array_new(FALSE, FALSE, sizeof(struct event));
+    feed->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
+    g_array_set_clear_func(feed->changes, clear_change);
+    feed->epoll = epoll_create1(EPOLL_CLOEXEC);
+    feed->watch = mapwatch__new(error);
+    if (feed->watch) {
+        feed->ring = ring_buffer__new(kernel->maps.events, keep_event, feed, NULL);
+        if (feed->ring && !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, kernel->maps.events, &wanted) &&
+            !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, mapwatch__fd(feed->watch), &wanted))
+            return feed;
+        error__fail(error, "cannot listen to the BPF programs: %s", g_strerror(errno));
+    }
+    feed__free(feed);
+    return NULL;
+}
+
+void feed__free(struct feed *feed)
+{
+    if (!feed)
+        return;
+    ring_buffer__free(feed->ring);
+    mapwatch__free(feed->watch);
+    g_array_unref(feed->events);
+    g_array_unref(feed->changes);
+    close(feed->epoll);
+    g_free(feed);
+}
+
+int feed__fd(const struct feed *feed)
+{
+    return feed->epoll;
+}
+
+/* Events and changes both start with their time. */
+G_STATIC_ASSERT(offsetof(struct event, time_ns) == 0 && offsetof(struct change, time_ns) == 0);
+
+static int by_time(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* A record from after the reading began may have a cause that is in a ring read earlier, such as
+ * a mapping in a child whose fork was not there yet. It waits for the next round. */
+bool feed__read(struct feed *feed, const struct feed_reader *reader)
+{
+    uint64_t until_ns = clock__now();
+    unsigned events = 0, changes = 0;
+
+    if (ring_buffer__consume(feed->ring) < 0)
+        until_ns = g_array_index(feed->events, struct event, feed->events->len - 1).time_ns;
+    mapwatch__read(feed->watch, feed->changes);
+    g_array_sort(feed->events, by_time);
+    g_array_sort(feed->changes, by_time);
+    for (;;) {
+        const struct event *event =
+            events < feed->events->len ? &g_array_index(feed->events, struct event, events) : NULL;
+        const struct change *change = changes < feed->changes->len
+                                          ? &g_array_index(feed->changes, struct change, changes)
+                                          : NULL;
+
+        if (change && change->time_ns <= until_ns &&
+            (!event || change->time_ns <= event->time_ns)) {
+            reader->change(reader->context, change);
+            changes++;
+        } else if (event && event->time_ns <= until_ns) {
+            reader->event(reader->context, event);
+            events++;
+        } else {
+            break;
+        }
+    }
+    g_array_remove_range(feed->events, 0, events);
+    g_array_remove_range(feed->changes, 0, changes);
+    return feed->events->len || feed->changes->len;
+}

@@ -1,0 +1,23 @@
+/* What happens to the scope, in the order in which it happened. It comes from several rings: the
+ * BPF programs' events, and each processor's records of mappings. */
+#pragma once
+
+#include "capture/kernel.h"
+#include "procs/mapwatch.h"
+
+struct feed;
+
+struct feed_reader {
+    void (*event)(void *context, const struct event *event);
+    void (*change)(void *context, const struct change *change);
+    void *context;
+};
+
+struct feed *feed__new(const struct kernel *kernel, GError **error);
+void feed__free(struct feed *feed);
+
+/* Readable when there is news. */
+int feed__fd(const struct feed *feed);
+
+/* Delivers all that happened before the call. Returns whether it has held back something later. */
+bool feed__read(struct feed *feed, const struct feed_reader *reader);

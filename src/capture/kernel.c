@@ -1,0 +1,165 @@
+#include "capture/kernel.h"
+
+#include "base/clock.h"
+#include "capture/link_tracefs.h"
+#include "procs/proc.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <errno.h>
+#include <peak.skel.h>
+
+#define THREAD_BATCH 32
+
+static int print_if_debugging(enum libbpf_print_level level, const char *format, va_list arguments)
+    G_GNUC_PRINTF(2, 0);
+
+static int print_if_debugging(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+    return level != LIBBPF_DEBUG && g_getenv("PEAK_BPF_DEBUG") ? vfprintf(stderr, format, arguments)
+                                                               : 0;
+}
+
+static bool choose_backend(enum backend wanted, enum backend *backend, GError **error)
+{
+    if (!features__check_privileges(error) || !features__check_proc(error) ||
+        !features__check_btf(error) || !features__check_lockdown(error) ||
+        !features__check_bpf(error))
+        return false;
+    *backend = wanted == BACKEND_AUTO ? features__best_backend() : wanted;
+    if (*backend == BACKEND_AUTO)
+        return error__fail(error, "this kernel has no multi-uprobe links, and tracefs's "
+                                  "uprobe_events cannot be written: run as root, on a kernel "
+                                  "built with CONFIG_UPROBE_EVENTS");
+    if (wanted != BACKEND_AUTO && !features__has_backend(wanted))
+        return error__fail(error, "--attach %s is not available here; leave the option out",
+                           backend_names[wanted]);
+    return true;
+}
+
+static void configure(struct peak_bpf *object, enum backend backend, uint32_t rows)
+{
+    bool tracefs = backend == BACKEND_TRACEFS;
+
+    bpf_program__set_autoload(object->progs.hit_session, backend == BACKEND_SESSION);
+    bpf_program__set_autoload(object->progs.hit_multi, !tracefs);
+    bpf_program__set_autoload(object->progs.hit_tracefs, tracefs);
+    bpf_program__set_expected_attach_type(object->progs.hit_session, (int)ATTACH_UPROBE_SESSION);
+    bpf_program__set_expected_attach_type(object->progs.hit_multi, (int)ATTACH_UPROBE_MULTI);
+
+    bpf_map__set_max_entries(object->maps.rows, rows);
+    bpf_map__set_max_entries(object->maps.callers, rows);
+    bpf_map__set_max_entries(object->maps.threads, MAX(rows / 10, 2));
+    bpf_map__set_max_entries(object->maps.processes, MAX(rows / 4, 4));
+    bpf_map__set_max_entries(object->maps.grants, MAX(rows / 4, 4));
+    bpf_map__set_max_entries(object->maps.cookies, tracefs ? MAX_PROBES / 2 : 1);
+
+    object->rodata->has_user_registers =
+        libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_task_pt_regs, NULL) == 1;
+    object->bss->control.pid_namespace = proc__pid_namespace();
+}
+
+static void take_descriptors(struct kernel *kernel)
+{
+    struct peak_bpf *object = kernel->object;
+
+    kernel->control = &object->bss->control;
+    kernel->entry_program = bpf_program__fd(
+        kernel->backend == BACKEND_TRACEFS ? object->progs.hit_tracefs : object->progs.hit_multi);
+    kernel->session_program = bpf_program__fd(object->progs.hit_session);
+    kernel->tick_program = bpf_program__fd(object->progs.on_tick);
+#define TAKE(name) kernel->maps.name = bpf_map__fd(object->maps.name)
+    TAKE(kill_switch);
+    TAKE(probes);
+    TAKE(cookies);
+    TAKE(processes);
+    TAKE(grants);
+    TAKE(static_programs);
+    TAKE(threads);
+    TAKE(rows);
+    TAKE(callers);
+    TAKE(events);
+    TAKE(samples);
+#undef TAKE
+}
+
+struct kernel *kernel__load(enum backend wanted, uint32_t rows, GError **error)
+{
+    enum backend backend;
+
+    libbpf_set_print(print_if_debugging);
+    if (!choose_backend(wanted, &backend, error))
+        return NULL;
+    if (backend == BACKEND_TRACEFS)
+        link_tracefs__sweep();
+
+    struct peak_bpf *object = peak_bpf__open();
+    if (object)
+        configure(object, backend, rows);
+    if (!object || peak_bpf__load(object)) {
+        error__fail(error,
+                    "cannot load the BPF programs: %s; PEAK_BPF_DEBUG=1 shows the kernel's log",
+                    g_strerror(errno));
+        peak_bpf__destroy(object);
+        return NULL;
+    }
+
+    struct kernel *kernel = g_new0(struct kernel, 1);
+    kernel->backend = backend;
+    kernel->object = object;
+    take_descriptors(kernel);
+    return kernel;
+}
+
+void kernel__free(struct kernel *kernel)
+{
+    if (kernel)
+        peak_bpf__destroy(kernel->object);
+    g_free(kernel);
+}
+
+bool kernel__follow_processes(struct kernel *kernel, GError **error)
+{
+    struct peak_bpf *object = kernel->object;
+
+    if ((object->links.on_exit = bpf_program__attach(object->progs.on_exit)) &&
+        (object->links.on_exec = bpf_program__attach(object->progs.on_exec)) &&
+        (object->links.on_fork = bpf_program__attach(object->progs.on_fork)))
+        return true;
+    return error__fail(error, "cannot attach to the scheduler's tracepoints: %s",
+                       g_strerror(errno));
+}
+
+struct kill_switch kernel__read_switch(const struct kernel *kernel)
+{
+    struct kill_switch value = {0};
+    uint32_t zero = 0;
+
+    bpf_map_lookup_elem(kernel->maps.kill_switch, &zero, &value);
+    return value;
+}
+
+void kernel__set_switch(struct kernel *kernel, enum switch_state state)
+{
+    struct kill_switch value = {.state = state, .time_ns = clock__now()};
+    uint32_t zero = 0;
+
+    bpf_map_update_elem(kernel->maps.kill_switch, &zero, &value, BPF_ANY);
+}
+
+void kernel__each_thread(const struct kernel *kernel,
+                         void (*visit)(void *context, struct thread_state *thread), void *context)
+{
+    g_autofree struct thread_state *threads = g_new(struct thread_state, THREAD_BATCH);
+    uint64_t keys[THREAD_BATCH], position;
+    int result = 0;
+
+    for (void *from = NULL; !result; from = &position) {
+        uint32_t count = THREAD_BATCH;
+
+        result = bpf_map_lookup_batch(kernel->maps.threads, from, &position, keys, threads, &count,
+                                      NULL);
+        for (uint32_t i = 0; (!result || result == -ENOENT) && i < count; i++)
+            visit(context, &threads[i]);
+    }
+}

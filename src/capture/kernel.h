@@ -1,0 +1,35 @@
+/* The loaded BPF programs and their maps. */
+#pragma once
+
+#include "capture/features.h"
+#include "maps.h"
+
+#include <stdint.h>
+
+#define DEFAULT_TABLE_ROWS 40960
+
+struct kernel {
+    enum backend backend;
+    struct control *control; /* shared with the BPF programs */
+    int entry_program, session_program, tick_program;
+    struct {
+        int kill_switch, probes, cookies, processes, grants, static_programs;
+        int threads, rows, callers, events, samples;
+    } maps;
+    uint32_t last_link;
+    struct peak_bpf *object;
+};
+
+/* The other tables are sized in proportion to `rows`. NULL means an error. */
+struct kernel *kernel__load(enum backend wanted, uint32_t rows, GError **error);
+void kernel__free(struct kernel *kernel);
+
+/* From now on the scope follows fork, exec and exit. */
+bool kernel__follow_processes(struct kernel *kernel, GError **error);
+
+struct kill_switch kernel__read_switch(const struct kernel *kernel);
+void kernel__set_switch(struct kernel *kernel, enum switch_state state);
+
+/* Calls `visit` on a copy of each thread's state. */
+void kernel__each_thread(const struct kernel *kernel,
+                         void (*visit)(void *context, struct thread_state *thread), void *context);

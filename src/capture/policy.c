@@ -1,0 +1,73 @@
+#include "capture/policy.h"
+
+#include "base/clock.h"
+
+#include <glib.h>
+
+/* A load below this part of the whole is not worth losing while larger ones can go. */
+#define NEGLIGIBLE_PART 50
+
+/* A failed trial, with the traps that go on while it is detached again. */
+#define TRIAL_COST_NS 1000000
+#define TRIAL_SHARE 0.4
+
+#define SAMPLES_PER_SECOND 250
+#define FEWEST_SAMPLES_PER_SECOND 50
+#define FULL_RATE_NS (20 * SECOND)
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct load *a = left, *b = right;
+    double a_ratio = a->cost_ns / (a->explained_ns + 1.0);
+    double b_ratio = b->cost_ns / (b->explained_ns + 1.0);
+
+    return (a_ratio < b_ratio) - (a_ratio > b_ratio);
+}
+
+static bool shed_down_to(struct load *loads, size_t count, uint64_t total_ns, uint64_t allowed_ns,
+                         double rate, uint64_t least_ns)
+{
+    uint64_t left_ns = total_ns;
+
+    for (size_t i = 0; i < count && left_ns > allowed_ns; i++) {
+        loads[i].shed =
+            loads[i].cost_ns >= least_ns && loads[i].cost_ns > rate * loads[i].explained_ns;
+        if (loads[i].shed)
+            left_ns -= loads[i].cost_ns;
+    }
+    return left_ns < total_ns;
+}
+
+void policy__choose(struct load *loads, size_t count, uint64_t allowed_ns, double rate)
+{
+    uint64_t total_ns = 0;
+
+    if (!count)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        total_ns += loads[i].cost_ns;
+        loads[i].shed = false;
+    }
+    qsort(loads, count, sizeof(*loads), worst_first);
+    if (!shed_down_to(loads, count, total_ns, allowed_ns, rate, total_ns / NEGLIGIBLE_PART))
+        shed_down_to(loads, count, total_ns, allowed_ns, rate, allowed_ns / count);
+}
+
+uint64_t policy__back_off(uint64_t hot_for_ns)
+{
+    uint64_t early_ns = CLAMP(hot_for_ns / 2, SECOND / 4, SECOND);
+
+    return CLAMP(hot_for_ns / 10, early_ns, 60 * SECOND);
+}
+
+uint64_t policy__trial_spacing(double rate)
+{
+    return TRIAL_COST_NS / (rate * TRIAL_SHARE);
+}
+
+uint64_t policy__sample_period(double busy_cores, uint64_t elapsed_ns)
+{
+    double per_second = SAMPLES_PER_SECOND * (double)FULL_RATE_NS / MAX(elapsed_ns, FULL_RATE_NS);
+
+    return MAX(busy_cores, 1) * SECOND / MAX(per_second, FEWEST_SAMPLES_PER_SECOND);
+}

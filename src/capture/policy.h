@@ -1,0 +1,40 @@
+/* The budget's decisions, as pure functions. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define DEFAULT_OVERHEAD_PERCENT 1.0
+
+/* How the user's limit on overhead is divided. The rest is a margin for the error of calibration.
+ */
+#define PROBE_SHARE 0.55
+#define SAMPLE_SHARE 0.25
+
+/* Of the 50 ms that each thread may cost at first, this much passes before shedding begins. */
+#define ALLOWANCE_NS 36000000
+
+/* Less than this in a whole window is no reason to lose a routine. */
+#define LEAST_WORTH_SHEDDING_NS 1000000
+
+/* What one family of routines cost a thread, and how much of its time the family accounts for. */
+struct load {
+    void *family;
+    uint64_t cost_ns, explained_ns;
+    bool shed;
+};
+
+/* Marks loads as shed, those that cost most for the time they explain first, until the others cost
+ * no more than `allowed_ns` or only cheap ones are left. One that costs less than `rate` of the
+ * time it explains pays for itself and is never shed. Reorders `loads`. */
+void policy__choose(struct load *loads, size_t count, uint64_t allowed_ns, double rate);
+
+/* How long a family stays detached, if it has been found too hot for the last `hot_for_ns`. */
+uint64_t policy__back_off(uint64_t hot_for_ns);
+
+/* The least time between two trials of shed families, at a given rate for probes. */
+uint64_t policy__trial_spacing(double rate);
+
+/* The sampling period that keeps the number of samples a second bounded. */
+uint64_t policy__sample_period(double busy_cores, uint64_t elapsed_ns);

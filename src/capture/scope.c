@@ -1,0 +1,321 @@
+#include "capture/scope.h"
+
+#include "base/clock.h"
+#include "capture/notes.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <unistd.h>
+
+struct tracked *scope__find(const struct scope *scope, int pid)
+{
+    return g_hash_table_lookup(scope->processes, GINT_TO_POINTER(pid));
+}
+
+static struct file *locate(void *scope, int pid, uint64_t address, uint64_t *offset)
+{
+    const struct tracked *process = scope__find(scope, pid);
+
+    return process ? tracked__locate(process, address, offset) : NULL;
+}
+
+static void free_process(void *pointer)
+{
+    struct tracked *process = pointer;
+
+    g_clear_pointer(&process->record, process__free);
+    tracked__free(process);
+}
+
+struct scope *scope__new(const struct collector *collector, enum returns returns)
+{
+    struct scope *scope = g_new(struct scope, 1);
+
+    scope->collector = *collector;
+    scope->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
+    scope->changed = g_hash_table_new(NULL, NULL);
+    scope->probes =
+        probes__new(collector->kernel, collector->catalog, returns, collector->run, locate, scope);
+    scope->outages = outages__new(collector->profile, scope->processes);
+    scope->shed_families = g_ptr_array_new();
+    return scope;
+}
+
+void scope__free(struct scope *scope)
+{
+    if (!scope)
+        return;
+    probes__free(scope->probes);
+    outages__free(scope->outages);
+    g_ptr_array_unref(scope->shed_families);
+    g_hash_table_unref(scope->changed);
+    g_hash_table_unref(scope->processes);
+    g_free(scope);
+}
+
+static void mark_changed(struct scope *scope, struct tracked *process)
+{
+    process->vetting = CODE_CHANGED;
+    g_hash_table_add(scope->changed, process);
+}
+
+static struct tracked *track(struct scope *scope, int pid, uint64_t start_ns)
+{
+    struct tracked *process = tracked__new(pid, start_ns);
+
+    g_hash_table_insert(scope->processes, GINT_TO_POINTER(pid), process);
+    return process;
+}
+
+static void note_unreadable(struct scope *scope, struct tracked *process, const char *path,
+                            int cause, uint64_t time_ns)
+{
+    struct gap gap = {.library = profile__library(scope->collector.profile, path),
+                      .routine = PROFILE_NONE,
+                      .reason = GAP_UNPROBED};
+
+    notes__add(scope->collector.run, "%s could not be probed: %s.", path,
+               cause == ESTALE || cause == ENOENT
+                   ? "it was deleted or replaced, and the mapped copy could not be reached"
+                   : g_strerror(cause));
+    outages__add(scope->outages, process->record, gap, time_ns, G_MAXINT64);
+}
+
+static void add_mapping(struct scope *scope, struct tracked *process, int tid,
+                        const struct code_mapping *code, uint64_t time_ns, bool loading)
+{
+    struct mapping mapping = {code->start, code->end, code->offset, time_ns, NULL};
+    uint64_t start_ns = clock__now();
+
+    mark_changed(scope, process);
+    process->has_trampoline |= g_str_equal(code->path, "[uprobes]");
+    if (!proc__is_file(code))
+        return;
+    mapping.file = catalog__mapped_file(scope->collector.catalog, tid, code);
+    if (!mapping.file)
+        note_unreadable(scope, process, code->path, errno, time_ns);
+    tracked__map(process, &mapping);
+    scope->collector.run->costs.arm_ns += clock__now() - start_ns;
+
+    struct file *file = mapping.file;
+    if (file && file->traits.gpu)
+        notes__add(scope->collector.run, "%s is loaded: time on the GPU is not in this report.",
+                   file->path);
+    if (!file || (!file->routines->len && !file->lost_ns))
+        return;
+
+    struct use *use = tracked__use(process, file, time_ns);
+    use->loading |= loading && use->since_ns == time_ns;
+    probes__want(scope->probes, file, process->pid);
+}
+
+/* `since_ns` is the earliest that a mapping which is news to us can have been made. */
+static void read_mappings(struct scope *scope, struct tracked *process, uint64_t since_ns)
+{
+    g_autoptr(GArray) mappings =
+        tracked__find_thread(process) ? proc__code_mappings(process->tid) : NULL;
+
+    if (!mappings && errno == EACCES)
+        notes__add(scope->collector.run, "The libraries of process %d could not be seen: %s.",
+                   process->pid, g_strerror(errno));
+    for (unsigned i = 0; mappings && i < mappings->len; i++)
+        add_mapping(scope, process, process->tid, &g_array_index(mappings, struct code_mapping, i),
+                    since_ns, false);
+
+    char *comm = proc__comm(process->pid);
+    if (comm) {
+        g_free(process->record->comm);
+        process->record->comm = comm;
+    }
+}
+
+static bool add_running(struct scope *scope, int pid)
+{
+    int map = scope->collector.kernel->maps.processes;
+    struct process_state state = {0};
+
+    if (scope__find(scope, pid))
+        return true;
+    bpf_map_update_elem(map, &pid, &state, BPF_NOEXIST);
+
+    /* If it is alive now, its exit will be seen. */
+    if (bpf_map_lookup_elem(map, &pid, &state) || !proc__live_thread(pid)) {
+        bpf_map_delete_elem(map, &pid);
+        return false;
+    }
+
+    struct tracked *process = track(scope, pid, clock__now());
+    process->execs = state.execs;
+    read_mappings(scope, process, process->start_ns);
+    return true;
+}
+
+bool scope__add_tree(struct scope *scope, int pid, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    if (!add_running(scope, pid))
+        return error__fail(error, "no such process: %d has ended", pid);
+    g_hash_table_add(seen, GINT_TO_POINTER(pid));
+
+    /* The kernel adds the later children of each process that is in, so this comes to an end. */
+    for (bool grew = true; grew;) {
+        g_autoptr(GArray) children = proc__new_children(seen);
+
+        grew = false;
+        for (unsigned i = 0; i < children->len; i++) {
+            int child = g_array_index(children, int, i);
+            struct process_state state;
+
+            if (child == getpid() ||
+                !bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &child, &state))
+                continue;
+            add_running(scope, child);
+            grew |= g_hash_table_add(seen, GINT_TO_POINTER(child));
+        }
+    }
+    return true;
+}
+
+void scope__add_command(struct scope *scope, int pid)
+{
+    struct process_state state = {.before_exec = true};
+
+    bpf_map_update_elem(scope->collector.kernel->maps.processes, &pid, &state, BPF_ANY);
+    track(scope, pid, clock__now());
+}
+
+void scope__on_change(struct scope *scope, const struct change *change)
+{
+    struct tracked *process = change->kind == CHANGE_LOST ? NULL : scope__find(scope, change->pid);
+
+    if (change->kind == CHANGE_LOST)
+        scope__resynchronize(scope);
+    if (!process)
+        return;
+    if (change->kind == CHANGE_MAPPED) {
+        add_mapping(scope, process, change->tid, &change->mapping, change->time_ns, true);
+        return;
+    }
+    if (change->kind == CHANGE_EXEC) {
+        process->exec_ns = change->time_ns;
+        process->has_trampoline = false;
+        for (unsigned i = 0; i < process->uses->len; i++)
+            g_array_index(process->uses, struct use, i).loading = false;
+    }
+    if (change->tid == change->pid) {
+        g_free(process->record->comm);
+        process->record->comm = g_strdup(change->mapping.path);
+    }
+}
+
+static void finish_process(struct scope *scope, struct tracked *process,
+                           const struct process_state *state, uint64_t end_ns)
+{
+    struct process *record = process->record;
+    struct gap full = {PROFILE_NONE, PROFILE_NONE, GAP_TABLE_FULL, false, 0, 0};
+
+    record->lost_calls = state->lost_calls;
+    record->lost_threads = state->lost_threads;
+    if (state->lost_calls)
+        outages__add(scope->outages, record, full, process->start_ns, end_ns);
+    for (unsigned i = 0; i < record->gaps->len; i++) {
+        struct gap *gap = &g_array_index(record->gaps, struct gap, i);
+        uint64_t from_ns = scope->collector.kernel->control->start_ns + gap->from_ns;
+
+        gap->length_ns = MIN(gap->length_ns, end_ns - MIN(from_ns, end_ns));
+    }
+    outages__finish_process(scope->outages, process, end_ns);
+    collect__process(&scope->collector, process, end_ns);
+    probes__forget_process(scope->probes, process->pid);
+    g_hash_table_remove(scope->changed, process);
+    g_hash_table_remove(scope->processes, GINT_TO_POINTER(process->pid));
+}
+
+static void on_fork(struct scope *scope, const struct event *event)
+{
+    struct tracked *parent = scope__find(scope, event->parent);
+    struct tracked *child = scope__find(scope, event->pid);
+
+    if (child && child->start_ns > event->time_ns)
+        return; /* it was found in /proc first */
+    if (child)
+        finish_process(scope, child, &(struct process_state){0}, event->time_ns);
+    child = track(scope, event->pid, event->time_ns);
+    if (!parent) {
+        read_mappings(scope, child, event->time_ns);
+        return;
+    }
+    tracked__inherit(child, parent);
+    for (unsigned i = 0; i < child->uses->len; i++)
+        probes__want(scope->probes, g_array_index(child->uses, struct use, i).file, child->pid);
+    mark_changed(scope, child);
+}
+
+void scope__on_event(struct scope *scope, const struct event *event)
+{
+    struct tracked *process = scope__find(scope, event->pid);
+
+    if (event->kind == EVENT_FORK) {
+        on_fork(scope, event);
+    } else if (event->kind == EVENT_THREAD_END) {
+        /* The rows of a process whose fork went unreported are left for collect__strays. */
+        if (process || !event->thread.in_scope)
+            collect__thread(&scope->collector, event->thread.in_scope ? process : NULL,
+                            &event->thread, event->time_ns);
+    } else if (process && event->kind == EVENT_EXEC) {
+        process->execs = event->process.execs;
+        tracked__finish_exec(process);
+        mark_changed(scope, process);
+    } else if (process && event->kind == EVENT_EXIT) {
+        finish_process(scope, process, &event->process, event->time_ns);
+    }
+}
+
+void scope__resynchronize(struct scope *scope)
+{
+    int map = scope->collector.kernel->maps.processes;
+    g_autoptr(GList) known = g_hash_table_get_values(scope->processes);
+    struct process_state state;
+    uint32_t pid;
+
+    for (GList *item = known; item; item = item->next) {
+        struct tracked *process = item->data;
+
+        if (!bpf_map_lookup_elem(map, &process->pid, &state)) {
+            process->execs = state.execs;
+            read_mappings(scope, process, MAX(process->start_ns, process->exec_ns));
+        } else if (process->seems_gone) {
+            finish_process(scope, process, &(struct process_state){0}, clock__now());
+        } else {
+            process->seems_gone = true; /* the news of its exit may still be on its way */
+        }
+    }
+    for (void *from = NULL; !bpf_map_get_next_key(map, from, &pid); from = &pid)
+        add_running(scope, pid);
+}
+
+static gboolean seems_gone(void *pid, void *process, void *unused)
+{
+    (void)pid;
+    (void)unused;
+    return ((struct tracked *)process)->seems_gone;
+}
+
+bool scope__has_doubts(const struct scope *scope)
+{
+    return g_hash_table_find(scope->processes, seems_gone, NULL);
+}
+
+void scope__finish(struct scope *scope, uint64_t end_ns)
+{
+    g_autoptr(GList) left = g_hash_table_get_values(scope->processes);
+
+    for (GList *item = left; item; item = item->next) {
+        struct tracked *process = item->data;
+        struct process_state state = {0};
+
+        bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
+        finish_process(scope, process, &state, end_ns);
+    }
+}

@@ -1,0 +1,41 @@
+/* The processes that are profiled, followed from their start to their end. */
+#pragma once
+
+#include "capture/collect.h"
+#include "capture/outages.h"
+#include "capture/probes.h"
+#include "procs/mapwatch.h"
+
+struct scope {
+    struct collector collector;
+    GHashTable *processes; /* pid -> struct tracked */
+    GHashTable *changed;   /* those of them whose code has changed since it was last vetted */
+    struct probes *probes;
+    struct outages *outages;
+    GPtrArray *shed_families; /* every struct family that has ever been shed */
+};
+
+struct scope *scope__new(const struct collector *collector, enum returns returns);
+void scope__free(struct scope *scope);
+
+/* NULL if it is not in the scope. */
+struct tracked *scope__find(const struct scope *scope, int pid);
+
+/* Adds a running process and its descendants. */
+bool scope__add_tree(struct scope *scope, int pid, GError **error);
+
+/* Adds a child of ours that is about to exec. */
+void scope__add_command(struct scope *scope, int pid);
+
+void scope__on_change(struct scope *scope, const struct change *change);
+
+/* For forks, execs and the ends of threads and processes. */
+void scope__on_event(struct scope *scope, const struct event *event);
+
+/* Catches up from /proc and the maps, after news was lost. It takes a second call, for as long as
+ * scope__has_doubts, to give up on a process whose exit was never reported. */
+void scope__resynchronize(struct scope *scope);
+bool scope__has_doubts(const struct scope *scope);
+
+/* Ends every process's record. */
+void scope__finish(struct scope *scope, uint64_t end_ns);

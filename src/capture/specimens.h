@@ -1,0 +1,20 @@
+/* Empty functions with known instructions, for calibration to probe. */
+#pragma once
+
+#include <stdbool.h>
+
+/* What the kernel writes over the first byte of a probed instruction. */
+#define BREAKPOINT_BYTE 0xcc
+
+/* Their first instruction is emulated. The last one of specimen_returning is at specimen_return. */
+void specimen_emulated(void);
+void specimen_counted(void);
+void specimen_returning(void);
+extern const char specimen_return[];
+
+/* Its first instruction is single-stepped. */
+void specimen_stepped(void);
+
+/* Makes the system call that uretprobes use fatal for this process, as a strict seccomp filter
+ * would. */
+bool specimens__forbid_uretprobe_call(void);

@@ -1,0 +1,75 @@
+#include "cli/commands.h"
+
+#define TARGET_OPTIONS                                                                             \
+    "Targets (merged; by default the groups BLAS, LAPACK, FFTW, PBLAS and ScaLAPACK):\n"           \
+    "  -g, --group A,B         groups                          [PEAK_TARGET_CONFIG]\n"             \
+    "  -t, --target a,b        functions, globs, library!symbol       [PEAK_TARGET]\n"             \
+    "  -f, --target-file FILE  one function a line         [PEAK_TARGET_CONFIG_ENV]\n"
+
+#define OUTPUT_OPTIONS                                                                             \
+    "      --format FORMAT     text (default), csv or json\n"                                      \
+    "      --all               list every routine in the text report\n"
+
+static const char *const texts[] = {
+    [COMMAND_PROFILE] =
+        "Shows which BLAS, LAPACK, FFTW and ScaLAPACK routines a program spends its\n"
+        "time in. The program needs no change, and may be running already.\n"
+        "\n"
+        "Usage:\n"
+        "  peak-bpf [OPTIONS] -- COMMAND...    run a command; report on standard error\n"
+        "  peak-bpf [OPTIONS] -p PID[,PID...]  attach to processes and their descendants\n"
+        "  peak-bpf report PROFILE...          merge and print saved profiles\n"
+        "  peak-bpf list [-p PID | LIBRARY]    show the targets, or what would be probed\n"
+        "  peak-bpf doctor                     check this machine, and what probes cost\n"
+        "\n" TARGET_OPTIONS "\n"
+        "Cost (routines that cost too much are detached, and their time is sampled):\n"
+        "      --overhead PERCENT  limit for each thread, after 50 ms (default 1)\n"
+        "      --cost SECONDS      limit for each process instead; 0 for none [PEAK_COST]\n"
+        "      --exact             no limit: count and time every call\n"
+        "\n"
+        "Output:\n"
+        "  -d, --duration SECONDS  stop after this long; Ctrl-C stops at once\n"
+        "  -o, --output FILE       also save the profile\n" OUTPUT_OPTIONS "\n"
+        "Seldom needed:\n"
+        "      --returns HOW       auto (default), uretprobe, instruction or none\n"
+        "      --attach HOW        auto (default), session, multi or tracefs\n"
+        "      --hook WHEN         auto (default), on or off: hold a command's processes\n"
+        "                          through LD_AUDIT until new libraries are probed\n"
+        "      --table-size ROWS   room for pairs of live thread and routine (40960)\n"
+        "  -h, --help, --version\n"
+        "\n"
+        "Examples:\n"
+        "  sudo peak-bpf -- mpirun -np 4 ./solver input.dat\n"
+        "  sudo peak-bpf -p 4711 -d 30 -o job.peak\n"
+        "  sudo peak-bpf --exact -t 'dgemm_,my_solve*' -- python3 job.py\n"
+        "  sudo PEAK_TARGET_CONFIG=BLAS,FFTW PEAK_COST=10 peak-bpf -p 4711\n"
+        "  peak-bpf report --format csv job.peak\n",
+    [COMMAND_REPORT] =
+        "Merges profiles that were saved with -o, and prints them.\n"
+        "\n"
+        "Usage: peak-bpf report [OPTIONS] PROFILE...\n"
+        "\n" OUTPUT_OPTIONS "  -o, --output FILE       also save the merged profile\n"
+        "\n"
+        "Example:\n"
+        "  peak-bpf report --format json node1.peak node2.peak\n",
+    [COMMAND_LIST] =
+        "Prints the targets, one a line. With a process or library, prints what would\n"
+        "be probed there, and how. It places no probe.\n"
+        "\n"
+        "Usage: peak-bpf list [OPTIONS] [-p PID | LIBRARY...]\n"
+        "\n" TARGET_OPTIONS "\n"
+        "--returns and --attach are as for profiling.\n"
+        "\n"
+        "Examples:\n"
+        "  peak-bpf list -g FFTW\n"
+        "  peak-bpf list -t 'zgemm*' -p 4711\n",
+    [COMMAND_DOCTOR] = "Checks what this kernel and these privileges allow, measures what probes\n"
+                       "cost, and says what to change. Exits with 1 if profiling cannot work.\n"
+                       "\n"
+                       "Usage: peak-bpf doctor [--attach auto|session|multi|tracefs]\n",
+};
+
+int command__help(enum command command)
+{
+    return fputs(texts[command], stdout) < 0;
+}

@@ -1,0 +1,51 @@
+/* The command line. */
+#pragma once
+
+#include "capture/capture.h"
+#include "procs/invoker.h"
+#include "report/report.h"
+#include "targets/settings.h"
+
+enum command {
+    COMMAND_PROFILE,
+    COMMAND_REPORT,
+    COMMAND_LIST,
+    COMMAND_DOCTOR,
+};
+
+enum hook_use {
+    HOOK_AUTO,
+    HOOK_ON,
+    HOOK_OFF,
+};
+
+struct options {
+    enum command command;
+    bool help, version;
+    char **operands; /* into argv: the command to run, profiles, or a library */
+    bool runs_command;
+    GArray *pids; /* int */
+    GPtrArray *names, *groups, *files;
+    const char *cost; /* NULL if not given */
+    double overhead_percent, duration_s;
+    bool exact;
+    enum returns returns;
+    enum backend backend;
+    enum hook_use hook;
+    uint32_t table_rows;
+    const char *output;
+    struct report_options report;
+};
+
+/* `options` must be cleared afterwards, also after an error. */
+bool options__parse(struct options *options, int count, char **arguments, GError **error);
+void options__clear(struct options *options);
+
+/* Merges the options with the invoker's variables, reading files with the invoker's rights. The
+ * caller owns the result; NULL means an error. */
+struct targets *options__targets(const struct options *options, const struct invoker *invoker,
+                                 GError **error);
+
+/* Sets the overhead and cost limits. */
+bool options__limits(const struct options *options, char **environment,
+                     struct capture_options *capture, GError **error);

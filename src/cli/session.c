@@ -1,0 +1,165 @@
+#include "cli/session.h"
+
+#include "base/clock.h"
+#include "cli/delivery.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+bool session__init(struct session *session, const struct options *options,
+                   const struct invoker *invoker, GError **error)
+{
+    *session = (struct session){
+        .options = options,
+        .invoker = invoker,
+        .settings = {.returns = options->returns,
+                     .backend = options->backend,
+                     .table_rows = options->table_rows},
+        .signals = -1,
+        .deadline_ns = UINT64_MAX,
+    };
+    return options__limits(options, invoker__environment(invoker), &session->settings, error) &&
+           (session->settings.targets = options__targets(options, invoker, error)) &&
+           delivery__check(options, invoker, error);
+}
+
+void session__clear(struct session *session)
+{
+    capture__free(session->capture);
+    pulse__stop(session->pulse);
+    gate__free(session->settings.gate);
+    g_clear_pointer(&session->settings.targets, targets__free);
+    if (session->signals >= 0)
+        close(session->signals);
+}
+
+static int take_over_signals(void)
+{
+    static const int taken[] = {SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+                                SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGXCPU};
+    struct sigaction hangup;
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+        sigaddset(&set, taken[i]);
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&set, SIGHUP);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+/* Every file that the scope maps is kept open. */
+static void allow_many_files(void)
+{
+    struct rlimit files;
+
+    if (!getrlimit(RLIMIT_NOFILE, &files)) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+bool session__open(struct session *session, GError **error)
+{
+    session->signals = take_over_signals();
+    allow_many_files();
+    session->capture = capture__new(&session->settings, error);
+    if (session->capture)
+        session->pulse = pulse__start(session->settings.gate);
+    return session->capture;
+}
+
+void session__start(struct session *session, const char *subject)
+{
+    capture__run(session->capture)->subject = g_strdup(subject);
+    capture__start(session->capture);
+    if (session->options->duration_s)
+        session->deadline_ns = clock__now() + session->options->duration_s * SECOND;
+}
+
+static void set_suspended(struct session *session, bool suspended)
+{
+    if (!session->capture)
+        return;
+    capture__suspend(session->capture, suspended);
+    pulse__stop(session->pulse);
+    session->pulse = suspended ? NULL : pulse__start(session->settings.gate);
+}
+
+/* The signal is made pending again first, so that a SIGCONT during the detaching cancels it. */
+static void stop_detached(struct session *session, int number)
+{
+    sigset_t set;
+
+    kill(getpid(), number);
+    set_suspended(session, true);
+    sigpending(&set);
+
+    /* The kernel drops these signals in a process group that no shell controls. With a command we
+     * do as it does; by ourselves we stop in any case. */
+    if (!session->options->runs_command && sigismember(&set, number))
+        kill(getpid(), SIGSTOP);
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    set_suspended(session, false);
+}
+
+bool session__wait(struct session *session, struct signalfd_siginfo *signal)
+{
+    struct capture *capture = session->capture;
+    struct pollfd sources[] = {{session->signals, POLLIN, 0},
+                               {capture ? capture__fd(capture) : -1, POLLIN, 0}};
+    int timeout_ms = capture ? capture__work(capture) : -1;
+    uint64_t now = clock__now();
+
+    if (capture) {
+        uint64_t left_ms =
+            (session->deadline_ns - MIN(now, session->deadline_ns)) / MILLISECOND + 1;
+
+        timeout_ms = MIN((uint64_t)timeout_ms, left_ms);
+        if (!capture__processes(capture) && !session->options->runs_command)
+            timeout_ms = 0;
+    }
+    if (poll(sources, G_N_ELEMENTS(sources), timeout_ms) <= 0 || !sources[0].revents ||
+        read(session->signals, signal, sizeof(*signal)) != sizeof(*signal))
+        return false;
+
+    int number = signal->ssi_signo;
+    if (number != SIGTSTP && number != SIGTTIN && number != SIGTTOU)
+        return true;
+    stop_detached(session, number);
+    return false;
+}
+
+bool session__is_due(const struct session *session)
+{
+    return clock__now() >= session->deadline_ns;
+}
+
+bool session__report(struct session *session, FILE *stream)
+{
+    unsigned routines;
+    struct profile *profile = capture__finish(g_steal_pointer(&session->capture), &routines);
+    struct run *run = profile->runs->pdata[0];
+    g_autoptr(GPtrArray) missing = targets__missing(session->settings.targets);
+
+    pulse__stop(g_steal_pointer(&session->pulse));
+    for (unsigned i = 0; i < missing->len; i++)
+        error__print("warning: %s", (char *)missing->pdata[i]);
+    if (!routines)
+        error__print("nothing to probe: no file that was loaded defines a target (%s); name "
+                     "functions with -t",
+                     run->targets);
+
+    bool delivered = delivery__make(profile, session->options, session->invoker, stream);
+    profile__free(profile);
+    return delivered && routines;
+}
