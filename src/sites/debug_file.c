@@ -10,7 +10,7 @@
 
 enum {
     LARGEST_CHECKSUMMED = 256 << 20,
-    CHECKSUM_BLOCK = 64 << 10,
+    CHECKSUM_BLOCK = 32 << 10,
 };
 
 struct search {
@@ -42,7 +42,7 @@ static int open_trusted(const char *path, uint32_t owner)
 
 static bool has_checksum(const struct image *debug, uint32_t expected)
 {
-    g_autofree uint8_t *block = g_malloc(CHECKSUM_BLOCK);
+    uint8_t block[CHECKSUM_BLOCK];
     uLong checksum = 0;
 
     if (debug->size > LARGEST_CHECKSUMMED)

@@ -168,16 +168,18 @@ struct frame_rule depth__rule(const struct code *function, uint64_t address)
 
     g_autoptr(GArray) states = g_array_new(FALSE, TRUE, sizeof(struct state));
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(struct path));
-    g_autofree guint *state_at = g_new0(guint, function->size);
-    struct survey survey = {function, states, state_at, paths};
+    struct survey survey = {function, states, g_new0(guint, function->size), paths};
     struct path entry = {function->address, 1};
+    bool consistent = true;
 
     g_array_set_size(states, 2);
     g_array_append_val(paths, entry);
-    for (guint i = 0; i < paths->len; i++) {
-        if (!follow(&survey, g_array_index(paths, struct path, i)))
-            return unknown;
-    }
+    for (guint i = 0; consistent && i < paths->len; i++)
+        consistent = follow(&survey, g_array_index(paths, struct path, i));
     cover_padding(&survey);
-    return rule_at(&survey, address);
+
+    struct frame_rule rule = consistent ? rule_at(&survey, address) : unknown;
+
+    g_free(survey.state_at);
+    return rule;
 }

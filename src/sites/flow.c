@@ -164,9 +164,8 @@ static bool refers_to(const struct flow *flow, const struct flow *gaps)
     return false;
 }
 
-bool flow__fill_gaps(struct flow *flow)
+static bool gaps_are_code(const struct flow *flow, struct flow *gaps)
 {
-    g_autoptr(flow_t) gaps = flow__new(&flow->code);
     g_autoptr(GArray) targets = new_list(sizeof(uint64_t));
 
     if (flow->broken || !sweep_gaps(flow, gaps, targets) || refers_to(flow, gaps) ||
@@ -178,11 +177,20 @@ bool flow__fill_gaps(struct flow *flow)
         if (!((marks_at(flow, target) | marks_at(gaps, target)) & MARK_START))
             return false;
     }
-    for (size_t i = 0; i < flow->code.size; i++) {
+    return true;
+}
+
+bool flow__fill_gaps(struct flow *flow)
+{
+    struct flow *gaps = flow__new(&flow->code);
+    bool are_code = gaps_are_code(flow, gaps);
+
+    for (size_t i = 0; are_code && i < flow->code.size; i++) {
         if ((gaps->marks[i] & MARK_START) && !(flow->marks[i] & MARK_START))
             flow__follow(flow, flow->code.address + i);
     }
-    return true;
+    flow__free(gaps);
+    return are_code;
 }
 
 bool flow__is_boundary(const struct flow *flow, uint64_t address)

@@ -124,7 +124,8 @@ static struct known_call read_call(const struct image *image, uint64_t return_ad
     g_autofree uint8_t *bytes =
         image__code(image, return_address - ARCH_LONGEST_CALL, ARCH_LONGEST_CALL, &code);
 
-    known.exists = code.size == ARCH_LONGEST_CALL && arch__call_before(&code, &instruction);
+    known.exists =
+        bytes && code.size == ARCH_LONGEST_CALL && arch__call_before(&code, &instruction);
     if (!known.exists)
         return known;
     known.call.slot =

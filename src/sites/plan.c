@@ -145,7 +145,7 @@ static struct routine_plan *new_plan(const struct alias *alias)
 
     *plan = (struct routine_plan){
         .name = g_strdup(alias->title),
-        .family = g_intern_string(alias->member.group ? alias->member.family : alias->symbol.name),
+        .family = alias->member.group ? alias->member.family : g_intern_string(alias->symbol.name),
         .group = alias->member.group,
         .likely_hot = alias->member.likely_hot,
         .calls_back = alias->member.calls_back,

@@ -96,7 +96,7 @@ static void visit_symbol(struct reader *reader, const Elf64_Sym *raw)
 static bool visit_table(struct reader reader, const struct symbol_table *table)
 {
     uint64_t count = table->symbols.size / sizeof(Elf64_Sym);
-    g_autofree Elf64_Sym *batch = g_new(Elf64_Sym, BATCH);
+    Elf64_Sym batch[BATCH];
 
     reader.names = table->names;
     for (uint64_t first = 0; first < count && !reader.failed; first += BATCH) {
@@ -166,7 +166,7 @@ bool symbols__function_at(const struct image *image, uint64_t address, uint64_t 
 static uint64_t find_relocation(const struct image *image, struct extent table, uint64_t slot)
 {
     uint64_t count = MIN(table.size / sizeof(Elf64_Rela), MOST_RELOCATIONS);
-    g_autofree Elf64_Rela *batch = g_new(Elf64_Rela, BATCH);
+    Elf64_Rela batch[BATCH];
 
     for (uint64_t first = 0; first < count; first += BATCH) {
         size_t size = MIN(BATCH, count - first);

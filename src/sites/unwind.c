@@ -120,7 +120,8 @@ static bool enter_caller(const struct walk *walk, const struct frame *frame, uin
 
 enum fit {
     FIT_NONE,
-    FIT_CALL,      /* the call went to the function, or to one that is not known */
+    FIT_POINTER,   /* it is not known where the call went */
+    FIT_CALL,      /* it went to the function */
     FIT_TAIL_CALL, /* it went to another, which may have jumped on */
 };
 
@@ -131,8 +132,9 @@ static enum fit fit_of(const struct walk *walk, const struct frame *frame,
     uint64_t address = unwind__callee(walk->space, caller->ip);
     uint64_t own = address - frame->place.bias;
 
-    if (!address || own == frame->rule.function ||
-        (own >= frame->rule.low && own <= frame->place.address))
+    if (!address)
+        return FIT_POINTER;
+    if (own == frame->rule.function || (own >= frame->rule.low && own <= frame->place.address))
         return FIT_CALL;
     if (locate(walk->space, address, callee) &&
         frames__may_tail_call(callee->binary, callee->address))
@@ -149,58 +151,96 @@ static bool is_trampoline(const struct walk *walk, uint64_t slot)
            word > walk->stack->sp + walk->stack->size && word >> 47 == 0;
 }
 
+/* A stretch of the stack, up to but not at `high`. */
+struct span {
+    uint64_t low, high;
+};
+
 /* Earlier calls leave whole chains of return addresses behind. Such a chain ends in overwritten
- * words, or joins the live one at a call that went to another function. */
-static bool chain_holds(const struct walk *walk, struct frame frame, const struct binary *inner)
+ * words, or joins the live one at a call that went to another function. But the frame pointer leads
+ * to a live frame from anywhere: if nothing confirms the first such step, `leap` is what it
+ * skips. */
+static bool chain_holds(const struct walk *walk, struct frame frame, const struct binary *inner,
+                        struct span *leap)
 {
+    bool used_fp = false;
+
     for (int links = 0; links < SURE_LINKS; links++) {
         uint64_t slot = lowest_slot(walk, &frame);
         uint64_t word;
         struct frame caller;
+        struct place callee;
 
-        if (frame.rule.cfa == CFA_OUTERMOST || is_trampoline(walk, slot))
+        if (frame.rule.cfa == CFA_OUTERMOST)
             return true;
         if (frame.rule.slack || !read_stack(walk, slot, &word))
             return links >= FEWEST_LINKS;
-        if (!enter_caller(walk, &frame, slot, &caller))
+
+        bool ends = is_trampoline(walk, slot);
+
+        if (!ends && !enter_caller(walk, &frame, slot, &caller))
             return false;
 
-        struct place callee;
-        enum fit fit = fit_of(walk, &frame, &caller, &callee);
+        enum fit fit = ends ? FIT_POINTER : fit_of(walk, &frame, &caller, &callee);
 
         /* A tail call that may have gone straight to the inner frame proves nothing. */
         if (fit == FIT_NONE ||
             (fit == FIT_TAIL_CALL &&
              (links < STRICT_LINKS || callee.binary == inner || callee.binary->traits.numerical)))
             return false;
+        if (frame.rule.cfa != CFA_FROM_SP && !used_fp && fit != FIT_CALL)
+            *leap = (struct span){frame.sp, slot};
+        used_fp |= frame.rule.cfa != CFA_FROM_SP;
+        if (ends)
+            break;
         frame = caller;
     }
     return true;
 }
 
-/* Returns the slot, from `low` to `high`, that holds the frame's return address, or 0. */
+/* Whether the word at `slot` can be the frame's return address. `leap` is empty if that is sure. */
+static bool may_be_slot(const struct walk *walk, const struct frame *frame, uint64_t slot,
+                        struct span *leap)
+{
+    struct frame caller;
+    struct place callee;
+
+    *leap = (struct span){0, 0};
+    if (is_trampoline(walk, slot))
+        return true;
+    if (!enter_caller(walk, frame, slot, &caller))
+        return false;
+
+    enum fit fit = fit_of(walk, frame, &caller, &callee);
+    bool holds = fit != FIT_NONE && chain_holds(walk, caller, frame->place.binary, leap);
+
+    if (fit == FIT_CALL || (fit == FIT_TAIL_CALL && callee.binary == frame->place.binary))
+        *leap = (struct span){0, 0};
+    return holds;
+}
+
+/* Returns the slot, from `low` to `high`, that holds the frame's return address, or 0. A doubtful
+ * one stands only if the words that its chain skips hold no rival. */
 static uint64_t search_slot(const struct walk *walk, const struct frame *frame, uint64_t low,
                             uint64_t high)
 {
     /* The stack is aligned at every call, so only every other word can be a return address. */
     uint64_t first = low + (ARCH_WORD - low) % CALL_ALIGNMENT;
-    struct frame caller;
-    struct place callee;
+    uint64_t doubtful = 0;
+    struct span skipped = {0, UINT64_MAX}, leap;
 
-    for (uint64_t slot = first; slot - low <= MIN(high - low, LONGEST_SEARCH);
+    for (uint64_t slot = first;
+         slot - low <= MIN(high - low, LONGEST_SEARCH) && slot < skipped.high;
          slot += CALL_ALIGNMENT) {
-        uint64_t word;
-
-        if (!read_stack(walk, slot, &word))
-            break;
-        if (is_trampoline(walk, slot))
+        if (slot < skipped.low || !may_be_slot(walk, frame, slot, &leap))
+            continue;
+        if (!leap.high)
             return slot;
-        if (enter_caller(walk, frame, slot, &caller) &&
-            fit_of(walk, frame, &caller, &callee) != FIT_NONE &&
-            chain_holds(walk, caller, frame->place.binary))
-            return slot;
+        doubtful = skipped.low ? 0 : slot;
+        if (doubtful)
+            skipped = leap;
     }
-    return 0;
+    return doubtful;
 }
 
 static uint64_t find_slot(const struct walk *walk, const struct frame *frame, bool innermost)

@@ -1,5 +1,5 @@
 /* Any bytes as an ELF file: headers, symbols, unwind tables and code. */
-#include "../../unit/sites/exercise.h"
+#include "sites/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -32,7 +32,7 @@ struct sample {
 
 static GArray *mappings;
 static struct sample samples[SAMPLES];
-static volatile sig_atomic_t sample_count;
+static volatile sig_atomic_t sample_count, sampling;
 static uint64_t stack_top;
 static void *routine;
 static double x[LENGTH], y[LENGTH], z[LENGTH];
@@ -102,7 +102,7 @@ take_sample(G_GNUC_UNUSED int number, G_GNUC_UNUSED siginfo_t *info, void *conte
 {
     const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
 
-    if (sample_count == SAMPLES)
+    if (!sampling || sample_count == SAMPLES)
         return;
 
     struct sample *sample = &samples[sample_count];
@@ -164,8 +164,9 @@ static void sample_workload(void (*workload)(void))
     sample_count = 0;
     sigaction(SIGPROF, &action, NULL);
     setitimer(ITIMER_PROF, &often, NULL);
-    while (sample_count < SAMPLES)
+    for (sampling = true; sample_count < SAMPLES;)
         workload();
+    sampling = false;
     setitimer(ITIMER_PROF, &never, NULL);
 }
 
@@ -273,10 +274,15 @@ static void stale_return_addresses_do_not_mislead(G_GNUC_UNUSED void **state)
 
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(callers); i++) {
         routine = load_fixture(i % 2 ? "-fno-omit-frame-pointer" : "", callers[i / 2]);
-        for (int round = 0; round < 20; round++) {
+        for (int round = 0; round < 140; round++) {
             struct unwind_frame frames[MOST_FRAMES];
 
+            /* Every alignment of the stack in turn. */
+            volatile char shift[16 * round + 1];
+
+            shift[0] = 0;
             call_fixture();
+            assert_int_equal(shift[0], 0);
             assert_in_range(walk_sample(0, SHORT_COPY, frames), 4, MOST_FRAMES);
             assert_string_equal(name_at(frames[1].ip), callers[i / 2]);
             assert_int_equal(frames[3].ip, expected_return);
