@@ -34,6 +34,7 @@ struct bucket {
     GArray *landings;    /* struct landing */
     GArray *attachments; /* struct attachment */
     unsigned version;    /* raised when what belongs in its links changes */
+    bool hot;            /* its routines are often called very many times */
     bool with_returns;   /* return instructions are probed even where a uretprobe could serve */
 };
 

@@ -272,7 +272,7 @@ void budget__suspend(struct budget *budget, bool suspended)
         check_switch(budget);
         kernel__set_switch(budget->kernel, SWITCH_PAUSED);
         stop(budget, GAP_SUSPENDED, now);
-        links__wait();
+        probes__let_go(budget->scope->probes);
     }
     resume_if_free(budget);
 }

@@ -178,6 +178,12 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
     return file;
 }
 
+void file__lease(struct file *file, bool wanted)
+{
+    if (wanted != file->leased)
+        file->leased = !fcntl(file->fd, F_SETLEASE, wanted ? F_RDLCK : F_UNLCK) && wanted;
+}
+
 bool file__is_changing(const struct file *file)
 {
     const struct stat *then = &file->identity;

@@ -72,6 +72,10 @@ struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *p
 
 void file__release(struct file *file);
 
+/* Probes at old offsets would wreck new code that is copied over the file. While we have a lease,
+ * whoever opens it for writing waits for us, and we get SIGIO. Not every file can have one. */
+void file__lease(struct file *file, bool wanted);
+
 /* Whether it is being written to, or has been since it was read. */
 bool file__is_changing(const struct file *file);
 

@@ -5,8 +5,6 @@
 #include "capture/notes.h"
 #include "capture/orphans.h"
 
-#include <fcntl.h>
-
 /* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. */
 #define MAX_LINKS 72
 
@@ -78,13 +76,23 @@ void probes__free(struct probes *probes)
     g_free(probes);
 }
 
+/* Hot buckets are armed last, so that they do not spend the allowance before recording starts. */
+static bool waits_for_cold(const struct bucket *bucket)
+{
+    return bucket->hot && !bucket->file->armed_ns;
+}
+
 static void enqueue(struct probes *probes, struct bucket *bucket, bool urgent)
 {
     if (urgent) {
         g_queue_remove(&probes->queue, bucket);
         g_queue_push_head(&probes->queue, bucket);
     } else if (!g_queue_find(&probes->queue, bucket)) {
-        g_queue_push_tail(&probes->queue, bucket);
+        GList *after = probes->queue.tail;
+
+        while (after && !bucket->hot && waits_for_cold(after->data))
+            after = after->prev;
+        g_queue_insert_after(&probes->queue, after, bucket);
     }
 }
 
@@ -119,7 +127,7 @@ static bool links_are_scarce(const struct probes *probes)
 }
 
 static void deal(struct probes *probes, struct armed_file *armed, const GPtrArray *routines,
-                 unsigned per_bucket)
+                 unsigned per_bucket, bool hot)
 {
     unsigned count = MIN((routines->len + per_bucket - 1) / per_bucket,
                          links_are_scarce(probes) ? 1 : MAX_BUCKETS_OF_A_KIND);
@@ -127,6 +135,7 @@ static void deal(struct probes *probes, struct armed_file *armed, const GPtrArra
 
     for (unsigned i = 0; i < count; i++) {
         buckets[i] = add_bucket(probes, armed);
+        buckets[i]->hot = hot;
         enqueue(probes, buckets[i], false);
     }
     for (unsigned i = 0; count && i < routines->len; i++) {
@@ -164,8 +173,8 @@ static void deal_routines(struct probes *probes, struct armed_file *armed)
         else
             g_ptr_array_add(single || routine->plan->likely_hot ? hot : cold, routine);
     }
-    deal(probes, armed, cold, COLD_BUCKET_ROUTINES);
-    deal(probes, armed, hot, single ? G_MAXINT : HOT_BUCKET_ROUTINES);
+    deal(probes, armed, cold, COLD_BUCKET_ROUTINES, false);
+    deal(probes, armed, hot, single ? G_MAXINT : HOT_BUCKET_ROUTINES, true);
 }
 
 static struct armed_file *armed_file(struct probes *probes, struct file *file)
@@ -180,9 +189,7 @@ static struct armed_file *armed_file(struct probes *probes, struct file *file)
     file->users++;
     g_hash_table_insert(probes->files, file, armed);
 
-    /* Probes at old offsets would wreck new code that is copied over the file. With a lease,
-     * whoever opens it for writing waits until we have detached. */
-    file->leased = !fcntl(file->fd, F_SETLEASE, F_RDLCK);
+    file__lease(file, !probes->paused);
     deal_routines(probes, armed);
     if (!armed->buckets->len)
         file->armed_ns = clock__now();
@@ -356,9 +363,20 @@ void probes__pause(struct probes *probes, bool paused)
     FOR_EACH_FILE (probes, armed) {
         if (paused)
             detach_file(probes, armed);
+        else if (!armed->file->lost_ns)
+            file__lease(armed->file, true);
         for (unsigned i = 0; !paused && i < armed->buckets->len; i++)
             enqueue(probes, armed->buckets->pdata[i], false);
     }
+    if (!paused)
+        probes__check_files(probes);
+}
+
+void probes__let_go(struct probes *probes)
+{
+    links__wait();
+    FOR_EACH_FILE (probes, armed)
+        file__lease(armed->file, false);
 }
 
 static void give_up(struct probes *probes, struct armed_file *armed, const char *cause)
@@ -370,11 +388,9 @@ static void give_up(struct probes *probes, struct armed_file *armed, const char 
     if (file->routines->len)
         notes__add(probes->run, "%s %s probed: %s.", file->path,
                    file->armed_ns ? "was no longer" : "could not be", cause);
-    if (file->leased) {
+    if (file->leased)
         links__wait();
-        fcntl(file->fd, F_SETLEASE, F_UNLCK);
-        file->leased = false;
-    }
+    file__lease(file, false);
 }
 
 void probes__check_files(struct probes *probes)

@@ -31,6 +31,9 @@ void probes__publish(struct probes *probes, const struct family *family);
 /* Pausing detaches everything and holds the queue; going on attaches it all again. */
 void probes__pause(struct probes *probes, bool paused);
 
+/* After a pause, waits until all is detached, and then holds nothing that anyone could wait for. */
+void probes__let_go(struct probes *probes);
+
 bool probes__pending(const struct probes *probes);
 void probes__step(struct probes *probes);
 

@@ -8,7 +8,9 @@
 #include "procs/launch.h"
 #include "procs/proc.h"
 
+#include <elf.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* How long a process may wait for its probes: under a budget, and when the user has set none. */
 #define BUDGET_WAIT_NS (450 * MILLISECOND)
@@ -42,13 +44,17 @@ static char **set_up_hook(struct session *session, GError **why_not)
 
 static void expect(struct session *session, const char *path, bool only_static)
 {
+    char magic[SELFMAG];
+
     invoker__assume(session->invoker);
     int fd = proc__open_regular(path);
     g_autofree char *real = realpath(path, NULL);
     invoker__resign(session->invoker);
 
-    if (fd >= 0)
+    if (fd >= 0 && pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG))
         capture__expect(session->capture, fd, real ? real : path, only_static);
+    else if (fd >= 0)
+        close(fd); /* a script */
 }
 
 /* Probes beforehand the programs that the hook cannot hold. */
