@@ -7,6 +7,7 @@ enum {
     /* A larger string table is read piece by piece, which is slower. */
     LARGEST_WHOLE_NAMES = 6 << 20,
     MOST_RELOCATIONS = 1 << 20,
+    LONGEST_UNSIZED = 256 << 10,
 };
 
 struct reader {
@@ -133,6 +134,7 @@ bool symbols__each(const struct image *image, symbol_visitor *visit, void *conte
 
 struct bounds {
     uint64_t address, start, end;
+    uint64_t unsized; /* the nearest function below `address` that states no size */
     bool covered;
 };
 
@@ -140,15 +142,17 @@ static void narrow(const struct symbol *symbol, void *context)
 {
     struct bounds *bounds = context;
 
-    if (symbol->kind != SYMBOL_FUNCTION || symbol->size == 0 || bounds->covered)
+    if (symbol->kind != SYMBOL_FUNCTION || bounds->covered)
         return;
     if (symbol->address > bounds->address)
         bounds->end = MIN(bounds->end, symbol->address);
+    else if (symbol->size == 0)
+        bounds->unsized = MAX(bounds->unsized, symbol->address);
     else if (bounds->address - symbol->address >= symbol->size)
         bounds->start = MAX(bounds->start, symbol->address + symbol->size);
     else
-        *bounds =
-            (struct bounds){bounds->address, symbol->address, symbol->address + symbol->size, true};
+        *bounds = (struct bounds){
+            .start = symbol->address, .end = symbol->address + symbol->size, .covered = true};
 }
 
 bool symbols__function_at(const struct image *image, uint64_t address, uint64_t *start,
@@ -157,6 +161,12 @@ bool symbols__function_at(const struct image *image, uint64_t address, uint64_t 
     struct bounds bounds = {.address = address, .end = UINT64_MAX};
 
     symbols__each(image, narrow, &bounds);
+    if (bounds.unsized && bounds.unsized >= bounds.start &&
+        address - bounds.unsized < LONGEST_UNSIZED) {
+        bounds.start = bounds.unsized;
+        bounds.end = MIN(bounds.end, bounds.start + LONGEST_UNSIZED);
+        bounds.covered = true;
+    }
     *start = bounds.start;
     *end = bounds.end;
     return bounds.covered;

@@ -23,7 +23,8 @@ typedef void symbol_visitor(const struct symbol *symbol, void *context);
 /* Visits .dynsym, then .symtab. A symbol may come twice. False if the file could not be read. */
 bool symbols__each(const struct image *image, symbol_visitor *visit, void *context);
 
-/* Bounds the function that covers `address`, or else, returning false, the gap between two. */
+/* Bounds the function that covers `address`, or else, returning false, the gap between two.
+ * One that states no size is taken to reach to the next. */
 bool symbols__function_at(const struct image *image, uint64_t address, uint64_t *start,
                           uint64_t *end);
 

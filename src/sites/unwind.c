@@ -212,6 +212,12 @@ static bool may_be_slot(const struct walk *walk, const struct frame *frame, uint
         return false;
 
     enum fit fit = fit_of(walk, frame, &caller, &callee);
+    const struct binary *home = fit == FIT_TAIL_CALL ? callee.binary : caller.place.binary;
+
+    /* Any callback or tail call would fit, but a kernel is reached that way only from its kin. */
+    if (fit != FIT_CALL && home != frame->place.binary && !home->traits.numerical)
+        return false;
+
     bool holds = fit != FIT_NONE && chain_holds(walk, caller, frame->place.binary, leap);
 
     if (fit == FIT_CALL || (fit == FIT_TAIL_CALL && callee.binary == frame->place.binary))
