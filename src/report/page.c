@@ -1,0 +1,206 @@
+#include "report/page.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define GUTTER 2
+#define COMFORTABLE_NAME 24
+#define SHORTEST_NAME 12
+#define MAX_COLUMNS 12
+
+struct cell cell__time(uint64_t ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double value = ns;
+    size_t unit = 0;
+    struct cell cell;
+
+    for (; unit + 1 < G_N_ELEMENTS(units) && value >= 999.5; unit++)
+        value /= 1000;
+
+    int decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    snprintf(cell.text, sizeof(cell.text), "%.*f %s", decimals, value, ns ? units[unit] : "s");
+    return cell;
+}
+
+struct cell cell__count(uint64_t count)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+    struct cell cell = {""};
+
+    for (int i = 0, at = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            cell.text[at++] = ',';
+        cell.text[at++] = digits[i];
+    }
+    return cell;
+}
+
+static struct cell marked(struct page *page, enum quality quality, const char *text)
+{
+    static const char *const marks[] = {"", "~", ">", "<", "?"};
+    struct cell cell;
+
+    page->marks |= 1U << quality;
+    g_snprintf(cell.text, sizeof(cell.text), "%s%s", marks[quality],
+               quality == QUALITY_UNKNOWN ? "" : text);
+    return cell;
+}
+
+struct cell page__figure(struct page *page, struct figure figure)
+{
+    return marked(page, figure.quality, cell__time(figure.ns).text);
+}
+
+struct cell page__share(struct page *page, struct figure figure, uint64_t whole_ns)
+{
+    double share = figure__share(figure, whole_ns);
+    char text[16];
+
+    snprintf(text, sizeof(text), "%.1f%%", isnan(share) ? 0 : 100 * share);
+    return marked(page, isnan(share) ? QUALITY_UNKNOWN : figure.quality, text);
+}
+
+struct cell page__calls(struct page *page, uint64_t calls, bool complete)
+{
+    return marked(page, complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND, cell__count(calls).text);
+}
+
+static int width_of_character(const char *text)
+{
+    gunichar character = g_utf8_get_char(text);
+
+    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+
+    for (; *text; text = g_utf8_next_char(text))
+        width += width_of_character(text);
+    return width;
+}
+
+/* The end of the longest start of `text` that fits. */
+static const char *fit(const char *text, int width)
+{
+    while (*text && (width -= width_of_character(text)) >= 0)
+        text = g_utf8_next_char(text);
+    return text;
+}
+
+void page__say(const struct page *page, const char *lead, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *safe = text__printable(raw);
+    int indent = strlen(lead);
+    const char *rest = safe;
+
+    do {
+        const char *end = fit(rest, page->width - indent), *space = end;
+
+        while (*end && space > rest && *space != ' ')
+            space--;
+        if (space > rest)
+            end = space;
+        fprintf(page->out, "%-*s%.*s\n", indent, rest == safe ? lead : "", (int)(end - rest), rest);
+        rest = end + strspn(end, " ");
+    } while (*rest);
+}
+
+struct table {
+    GPtrArray *cells; /* the titles first */
+    unsigned columns, name, optional;
+    int widths[MAX_COLUMNS]; /* 0: left out */
+};
+
+struct table *table__new(const char *const *titles, unsigned name, unsigned optional)
+{
+    struct table *table = g_new(struct table, 1);
+
+    *table = (struct table){g_ptr_array_new_with_free_func(g_free), 0, name, optional, {0}};
+    for (; titles[table->columns]; table->columns++)
+        table__add(table, titles[table->columns]);
+    return table;
+}
+
+void table__add(struct table *table, const char *text)
+{
+    g_ptr_array_add(table->cells, text__printable(text));
+}
+
+static int total_width(const struct table *table)
+{
+    int total = -GUTTER;
+
+    for (unsigned i = 0; i < table->columns; i++)
+        total += table->widths[i] ? table->widths[i] + GUTTER : 0;
+    return total;
+}
+
+static void measure(struct table *table, int room)
+{
+    int *name = &table->widths[table->name];
+
+    for (unsigned i = table->cells->len; i-- > 0;) {
+        int *width = &table->widths[i % table->columns];
+
+        if (i >= table->columns || *width)
+            *width = MAX(*width, width_of(table->cells->pdata[i]));
+    }
+    if (total_width(table) - MAX(*name - COMFORTABLE_NAME, 0) > room)
+        for (unsigned i = table->optional; i < table->columns; i++)
+            table->widths[i] = 0;
+    if (total_width(table) > room)
+        *name = MAX(*name - (total_width(table) - room), SHORTEST_NAME);
+}
+
+/* The end of a path or of a C++ name tells as much as its start. */
+static void append_name(GString *line, const char *name, int width)
+{
+    size_t from = line->len;
+    int excess = width_of(name) - width;
+
+    if (excess > 0) {
+        const char *cut = fit(name, (width - 2) / (*name == '/' ? 4 : 2));
+        const char *tail = fit(cut, excess + 2);
+
+        g_string_append_printf(line, "%.*s..%s", (int)(cut - name), name, tail);
+    } else {
+        g_string_append(line, name);
+    }
+    g_string_append_printf(line, "%*s", MAX(width - width_of(line->str + from), 0), "");
+}
+
+void table__finish(struct table *table, const struct page *page)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    measure(table, page->width);
+    for (unsigned i = 0; i < table->cells->len; i++) {
+        unsigned column = i % table->columns;
+        int width = table->widths[column];
+
+        if (width && line->len)
+            g_string_append_printf(line, "%*s", GUTTER, "");
+        if (width && column == table->name)
+            append_name(line, table->cells->pdata[i], width);
+        else if (width)
+            g_string_append_printf(line, "%*s", width, (char *)table->cells->pdata[i]);
+        if (column == table->columns - 1) {
+            fprintf(page->out, "%s\n", g_strchomp(line->str));
+            g_string_truncate(line, 0);
+        }
+    }
+    g_ptr_array_unref(table->cells);
+    g_free(table);
+}

@@ -1,0 +1,40 @@
+/* Lays out text for a terminal: numbers with their marks, wrapped sentences and tables. */
+#pragma once
+
+#include "profile/figure.h"
+
+#include <stdio.h>
+
+struct page {
+    FILE *out;
+    int width;
+    unsigned marks; /* 1 << enum quality, for each that has been shown */
+};
+
+/* A short piece of text, passed by value. */
+struct cell {
+    char text[48];
+};
+
+struct cell cell__time(uint64_t ns);
+struct cell cell__count(uint64_t count);
+struct cell page__figure(struct page *page, struct figure figure);
+struct cell page__share(struct page *page, struct figure figure, uint64_t whole_ns);
+struct cell page__calls(struct page *page, uint64_t calls, bool complete);
+
+/* Writes `lead` and then the sentence, wrapped and indented to line up after `lead`. */
+void page__say(const struct page *page, const char *lead, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+struct table;
+
+/* `titles` ends with NULL. The column `name` is aligned left, and is shortened if the table would
+ * be too wide; the others are aligned right. Before that, columns from `optional` on are dropped.
+ * A column whose cells are all empty is left out. */
+struct table *table__new(const char *const *titles, unsigned name, unsigned optional);
+
+/* Adds the next cell, row by row. */
+void table__add(struct table *table, const char *text);
+
+/* Writes and frees it. */
+void table__finish(struct table *table, const struct page *page);

@@ -1,0 +1,207 @@
+/* The text report's head and tables. */
+#include "profile/balance.h"
+#include "report/caveats.h"
+#include "report/formats.h"
+
+#include <inttypes.h>
+
+#define NARROWEST 60
+#define TOP_ROUTINES 20
+#define TOP_SPREADS 5
+#define LONGEST_SUBJECT 200
+
+static const char *plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+/* The different values of one field of the runs, of which the first few are named. */
+static char *describe_runs(const struct profile *profile, size_t field, const char *separator)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < profile->runs->len; i++) {
+        char *value = G_STRUCT_MEMBER(char *, profile->runs->pdata[i], field);
+
+        if (value && g_hash_table_add(seen, value) && g_hash_table_size(seen) <= 3)
+            g_string_append_printf(text, "%s%.*s%s", text->len ? separator : "", LONGEST_SUBJECT,
+                                   value, strlen(value) > LONGEST_SUBJECT ? "..." : "");
+    }
+    if (g_hash_table_size(seen) > 3)
+        g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - 3);
+    return g_string_free(text, FALSE);
+}
+
+static void write_head(const struct summary *summary, const struct page *page)
+{
+    const struct profile *profile = summary->profile;
+    g_autofree char *subject = describe_runs(profile, offsetof(struct run, subject), "; ");
+    g_autofree char *hosts = describe_runs(profile, offsetof(struct run, host), ", ");
+    g_autofree char *targets = describe_runs(profile, offsetof(struct run, targets), "; ");
+
+    page__say(page, "Profile of ", "%s", subject);
+    page__say(page, "Observed   ", "%s on %s, in %s process%s and %s thread%s",
+              cell__time(summary->wall_ns).text, hosts, cell__count(summary->processes).text,
+              plural(summary->processes, "es"), cell__count(summary->threads).text,
+              plural(summary->threads, "s"));
+    page__say(page, "Targets    ", "%s", targets);
+}
+
+static struct cell error_cell(struct figure figure)
+{
+    return figure.quality == QUALITY_ESTIMATE ? cell__time(figure.error_ns) : (struct cell){""};
+}
+
+/* Libraries are numbered, so that routines can refer to them, if there are several. */
+static struct cell library_number(const struct summary *summary, const char *path)
+{
+    struct cell cell = {""};
+
+    for (unsigned i = 0; summary->libraries->len > 1 && i < summary->libraries->len; i++)
+        if (((struct library_summary *)summary->libraries->pdata[i])->path == path)
+            snprintf(cell.text, sizeof(cell.text), "%u", i + 1);
+    return cell;
+}
+
+static void add_library_row(struct table *table, struct page *page, const struct summary *summary,
+                            const char *name, struct figure time, bool in_run)
+{
+    table__add(table, in_run ? page__share(page, time, summary->run_ns).text : "");
+    table__add(table, page__figure(page, time).text);
+    table__add(table, library_number(summary, name).text);
+    table__add(table, name);
+}
+
+static void write_libraries(const struct summary *summary, struct page *page)
+{
+    struct table *table = table__new((const char *[]){"Share", "Time", "Lib", "File", NULL}, 3, 4);
+
+    for (unsigned i = 0; i < summary->libraries->len; i++) {
+        const struct library_summary *row = summary->libraries->pdata[i];
+
+        add_library_row(table, page, summary, row->path, row->time, true);
+        if (row->untied.ns)
+            add_library_row(table, page, summary, "  of that, not tied to a routine", row->untied,
+                            true);
+        if (row->workers.ns)
+            add_library_row(table, page, summary, "  besides, in its worker threads", row->workers,
+                            false);
+    }
+    add_library_row(table, page, summary, "outside these", summary->outside, true);
+    fputc('\n', page->out);
+    table__finish(table, page);
+}
+
+static void add_routine_row(struct table *table, struct page *page, const struct summary *summary,
+                            const struct routine_summary *row)
+{
+    const char *library = summary->profile->libraries->pdata[row->routine->library];
+    bool all_placed = row->complete && !row->tally.unplaced_calls;
+
+    table__add(table, row->routine->name);
+    table__add(table, library_number(summary, library).text);
+    table__add(table, page__calls(page, row->tally.calls, row->complete).text);
+    table__add(table, page__calls(page, row->program_calls, all_placed).text);
+    table__add(table, page__share(page, row->run_total, summary->run_ns).text);
+    table__add(table, page__figure(page, row->total).text);
+    table__add(table, error_cell(row->total).text);
+    table__add(table, page__figure(page, row->self).text);
+    table__add(table, page__figure(page, row->min).text);
+    table__add(table, page__figure(page, row->max).text);
+}
+
+static void write_routines(const struct summary *summary, struct page *page, bool all)
+{
+    static const char *const titles[] = {"Routine", "Lib",  "Calls", "Own", "Share", "Total",
+                                         "+/-",     "Self", "Min",   "Max", NULL};
+    const GPtrArray *routines = summary->routines;
+    unsigned shown = all || routines->len <= TOP_ROUTINES + 2 ? routines->len : TOP_ROUTINES;
+    struct table *table = table__new(titles, 0, 8);
+    struct figure rest = {0};
+
+    for (unsigned i = 0; i < routines->len; i++) {
+        if (i < shown)
+            add_routine_row(table, page, summary, routines->pdata[i]);
+        else
+            figure__add(&rest, ((struct routine_summary *)routines->pdata[i])->self);
+    }
+    fputc('\n', page->out);
+    table__finish(table, page);
+    if (shown < routines->len)
+        page__say(page, "", "... and %u more, with %s of self time; --all lists them.",
+                  routines->len - shown, page__figure(page, rest).text);
+}
+
+static void add_spread_row(struct table *table, struct page *page, const char *name,
+                           const struct spread *spread)
+{
+    const struct process *slowest = spread->slowest;
+    char who[32] = "";
+
+    if (slowest)
+        snprintf(who, sizeof(who), "%s %d", slowest->rank >= 0 ? "rank" : "pid",
+                 slowest->rank >= 0 ? slowest->rank : slowest->pid);
+    table__add(table, name);
+    table__add(table, page__figure(page, spread->min).text);
+    table__add(table, page__figure(page, spread->mean).text);
+    table__add(table, page__figure(page, spread->max).text);
+    table__add(table, who);
+}
+
+static void write_balance(const struct summary *summary, struct page *page, bool all)
+{
+    unsigned shown = all ? summary->routines->len : MIN(summary->routines->len, TOP_SPREADS);
+    struct balance *balance = balance__new(summary, shown);
+    g_autofree char *title =
+        g_strdup_printf("Over %s processes", cell__count(balance->processes).text);
+    struct table *table =
+        table__new((const char *[]){title, "Min", "Mean", "Max", "Max in", NULL}, 0, 4);
+
+    add_spread_row(table, page, "all libraries", &balance->inside);
+    for (unsigned i = 0; i < shown; i++)
+        add_spread_row(table, page,
+                       ((struct routine_summary *)summary->routines->pdata[i])->routine->name,
+                       &balance->routines[i]);
+    fputc('\n', page->out);
+    table__finish(table, page);
+    if (balance->folded)
+        page__say(page, "",
+                  "%s brief processes were kept only as a sum, and count in the mean alone.",
+                  cell__count(balance->folded).text);
+    balance__free(balance);
+}
+
+static void write_legend(const struct summary *summary, const struct page *page)
+{
+    static const char *const meanings[] = {NULL, "~ estimate", "> at least", "< at most",
+                                           "? unknown"};
+    g_autoptr(GString) legend = g_string_new(NULL);
+
+    for (enum quality quality = QUALITY_ESTIMATE; quality <= QUALITY_UNKNOWN; quality++)
+        if (page->marks & 1U << quality)
+            g_string_append_printf(legend, "%s%s", legend->len ? ", " : "", meanings[quality]);
+    g_string_append(legend, legend->len ? "; the rest is exact." : "All figures are exact.");
+    fputc('\n', page->out);
+    page__say(page, "", "%s%s", legend->str,
+              summary->routines->len ? " Own: calls by the program itself, not by a library." : "");
+}
+
+void text__write(const struct summary *summary, const struct report_options *options, FILE *out)
+{
+    struct page page = {out, MAX(options->width, NARROWEST), 0};
+
+    write_head(summary, &page);
+    if (summary->libraries->len)
+        write_libraries(summary, &page);
+    if (summary->routines->len)
+        write_routines(summary, &page, options->all);
+    else
+        fputs("\nNo call of a target was recorded.\n", out);
+    if (balance__processes(summary->profile) > 1)
+        write_balance(summary, &page, options->all);
+    if (summary->libraries->len)
+        write_legend(summary, &page);
+    fputc('\n', out);
+    caveats__write(summary, &page);
+}
