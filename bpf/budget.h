@@ -165,7 +165,7 @@ static __always_inline void charge(struct thread_state *thread, struct row *row,
 
     if (row->window != window) {
         row->window = window;
-        row->window_cost_ns = row->window_self_ns = 0;
+        row->window_cost_ns = row->window_explained_ns = 0;
         row->window_start_ns = bpf_ktime_get_ns();
     }
     row->window_cost_ns += ns;

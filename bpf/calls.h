@@ -139,7 +139,9 @@ static __always_inline void push_frame(struct thread_state *thread, const struct
     if (probe->flags & PROBE_STEPPED)
         inside += control.costs.step_ns;
     frame->flags = timing;
-    if (probe->flags & PROBE_GROUP || (outer && outer->flags & FRAME_IN_GROUP))
+    if (outer && outer->flags & FRAME_IN_GROUP)
+        frame->flags |= FRAME_IN_GROUP | FRAME_INNER;
+    else if (probe->flags & PROBE_GROUP)
         frame->flags |= FRAME_IN_GROUP;
     if (around & bit && is_being_timed(probe->routine))
         frame->flags |= FRAME_RECURSIVE;

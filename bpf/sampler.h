@@ -3,6 +3,9 @@
 
 #include "lifecycle.h"
 
+/* A rough rate for the copying of stacks, which calibration sees little of. */
+#define BYTES_COPIED_PER_NS 8
+
 /* Marks the calls that the thread is visibly outside of. Returns whether a timed one remains. */
 __noinline int mark_left_calls(__u64 sp)
 {
@@ -37,18 +40,49 @@ static __always_inline void copy_frames(struct sample *sample, struct thread_sta
 
 /* Page by page, since a read that runs off the stack's end fails as a whole. A page that the thread
  * has not touched fails too, and reads as zeros. */
-static __always_inline void copy_stack(struct sample *sample)
+static __always_inline void copy_stack(struct sample *sample, __u64 pages, __u64 wanted)
 {
-    __u64 first = PAGE_SIZE - (sample->sp & (PAGE_SIZE - 1));
+    __u64 sp = sample->head.sp, first = PAGE_SIZE - (sp & (PAGE_SIZE - 1));
 
-    bpf_probe_read_user(sample->stack, first, (void *)sample->sp);
+    bpf_probe_read_user(sample->stack, first, (void *)sp);
     sample->stack_size = first;
-    for (__u64 page = 0; page < SAMPLE_PAGES - 1; page++) {
+    for (__u64 page = 0; page < pages - 1 && page < wanted; page++) {
         __u64 at = first + page * PAGE_SIZE;
 
-        if (!bpf_probe_read_user(sample->stack + at, PAGE_SIZE, (void *)sample->sp + at))
+        if (!bpf_probe_read_user(sample->stack + at, PAGE_SIZE, (void *)sp + at))
             sample->stack_size = at + PAGE_SIZE;
     }
+}
+
+/* `pages` is a constant, as the size of a reservation has to be. Returns the bytes copied. */
+static __always_inline __u64 send_sample(struct thread_state *thread,
+                                         const struct sample_head *head, __u64 pages, __u64 wanted)
+{
+    struct sample *sample = bpf_ringbuf_reserve(&samples, sizeof(*sample) + pages * PAGE_SIZE, 0);
+
+    if (!sample) {
+        thread->unsent_weight_ns = head->weight_ns;
+        __sync_fetch_and_add(&control.unsent_samples, 1);
+        return 0;
+    }
+    sample->head = *head;
+    copy_frames(sample, thread);
+    copy_stack(sample, pages, wanted);
+
+    __u64 size = sample->stack_size;
+    bool filling = bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) > SAMPLE_RING_BYTES / 4 * 3;
+    bpf_ringbuf_submit(sample, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    return size;
+}
+
+/* Enough to reach a little past where the thread last called a routine from. */
+static __always_inline __u64 pages_wanted(const struct thread_state *thread, __u64 sp)
+{
+    __u64 slot = thread->frames[0].slot, pages = (slot - sp) / PAGE_SIZE + 3;
+
+    if (slot && slot < sp + PAGE_SIZE && sp < slot + SAMPLE_MOST_PAGES * PAGE_SIZE)
+        return SAMPLE_FEW_PAGES;
+    return pages <= SAMPLE_MOST_PAGES ? pages : SAMPLE_SOME_PAGES;
 }
 
 SEC("perf_event")
@@ -63,8 +97,10 @@ int on_tick(struct bpf_perf_event_data *context)
 
     /* Timed calls include the time spent waiting for a processor, so samples must too. */
     __u64 waited = queue_wait_ns();
-    __u64 weight = context->sample_period + waited - thread->sampled_wait_ns;
+    __u64 weight =
+        context->sample_period + waited - thread->sampled_wait_ns + thread->unsent_weight_ns;
     thread->sampled_wait_ns = waited;
+    thread->unsent_weight_ns = 0;
 
     struct pt_regs regs;
     bool in_kernel = !REGS_IN_USER_MODE(&context->regs);
@@ -78,22 +114,16 @@ int on_tick(struct bpf_perf_event_data *context)
     if (mark_left_calls(in_kernel ? 0 : REGS_SP(&regs)) && !control.sample_timed_calls)
         return 0;
 
-    struct sample *sample = bpf_ringbuf_reserve(&samples, sizeof(*sample), 0);
-    if (!sample) {
-        __sync_fetch_and_add(&control.lost_samples, 1);
-        return 0;
-    }
-    sample->thread = thread->summary.id;
-    sample->in_kernel = in_kernel;
-    sample->weight_ns = weight;
-    sample->ip = REGS_IP(&regs);
-    sample->sp = REGS_SP(&regs);
-    sample->fp = REGS_FP(&regs);
-    sample->trampoline = trampoline_address();
-    copy_frames(sample, thread);
-    copy_stack(sample);
+    struct sample_head head = {thread->summary.id,  in_kernel,      weight,
+                               REGS_IP(&regs),      REGS_SP(&regs), REGS_FP(&regs),
+                               trampoline_address()};
+    __u64 wanted = pages_wanted(thread, head.sp);
+    __u64 copied = wanted <= SAMPLE_FEW_PAGES ? send_sample(thread, &head, SAMPLE_FEW_PAGES, wanted)
+                   : wanted <= SAMPLE_SOME_PAGES
+                       ? send_sample(thread, &head, SAMPLE_SOME_PAGES, wanted)
+                       : send_sample(thread, &head, SAMPLE_MOST_PAGES, wanted);
 
-    bool filling = bpf_ringbuf_query(&samples, BPF_RB_AVAIL_DATA) > SAMPLE_RING_BYTES / 3 * 2;
-    bpf_ringbuf_submit(sample, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    thread->summary.sample_cost_ns += copied / BYTES_COPIED_PER_NS;
+    charge_process(thread, copied / BYTES_COPIED_PER_NS);
     return 0;
 }

@@ -70,7 +70,7 @@ struct control {
     __u64 cost_limit_ns; /* per process; 0: no limit */
     __u64 start_ns;
     __u64 cut_ns; /* when all probes were last detached */
-    __u64 lost_events, lost_samples, lost_processes;
+    __u64 lost_events, lost_processes, unsent_samples;
 };
 
 enum switch_state {
@@ -117,7 +117,8 @@ enum frame_flag {
     FRAME_TIMED = FRAME_URETPROBE | FRAME_INSTRUCTION,
     FRAME_RECURSIVE = 1 << 2, /* a timed call of the same routine is open around it */
     FRAME_IN_GROUP = 1 << 3,  /* it, or a call around it, is of a group routine */
-    FRAME_LEFT = 1 << 4,      /* a sample found the thread outside it */
+    FRAME_INNER = 1 << 4,     /* a call around it is of a group routine */
+    FRAME_LEFT = 1 << 5,      /* a sample found the thread outside it */
 };
 
 /* An open call. */
@@ -172,6 +173,7 @@ struct thread_state {
     __u64 last_entry_ip;
     __u64 trampoline;
     __u64 sampled_wait_ns;
+    __u64 unsent_weight_ns; /* of samples that found the ring full; the next one carries it */
     __u32 last_entry_link;
     __u32 granted_pages, grants_version;
     __u32 depth;
@@ -188,7 +190,7 @@ struct row_key {
 /* The counters mean what those of struct tally do. */
 struct row {
     __u64 calls, timed_calls, total_ns, self_ns, min_ns, max_ns, correction_ns, cost_ns;
-    __u64 window_cost_ns, window_self_ns, window_start_ns;
+    __u64 window_cost_ns, window_explained_ns, window_start_ns;
     __u32 window;
     __u32 previous;
     __u64 caller, caller_calls; /* the latest call site; earlier ones are in the callers map */
@@ -243,20 +245,29 @@ struct event {
 /* ---- Samples ---- */
 
 #define SAMPLE_FRAMES 16
-#define SAMPLE_PAGES 6
+
+/* Pages of stack in a sample. OpenBLAS's kernels have frames of 33 KiB, FFTW's buffers of 64 KiB.
+ */
+#define SAMPLE_FEW_PAGES 4
+#define SAMPLE_SOME_PAGES 12
+#define SAMPLE_MOST_PAGES 22
 
 struct sample_frame {
     __u64 slot, return_address, start_ns;
     __u32 routine, flags;
 };
 
-struct sample {
+struct sample_head {
     struct thread_id thread;
     __u32 in_kernel;
     __u64 weight_ns;
     __u64 ip, sp, fp, trampoline;
+};
+
+struct sample {
+    struct sample_head head;
     __u32 frame_count;
     __u32 stack_size;
     struct sample_frame frames[SAMPLE_FRAMES]; /* innermost first */
-    __u8 stack[SAMPLE_PAGES * 4096];
+    __u8 stack[];
 };

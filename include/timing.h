@@ -56,7 +56,9 @@ static inline __attribute__((always_inline)) __u64 row_add_call(struct row *row,
     __u64 ns = measured > (__s64)frame->callees_ns ? (__u64)measured : frame->callees_ns;
 
     row->self_ns += ns - frame->callees_ns;
-    row->window_self_ns += ns - frame->callees_ns;
+    /* A call by the program would explain its callees' time too, if they were shed. */
+    row->window_explained_ns +=
+        frame->flags & (FRAME_INNER | FRAME_RECURSIVE) ? ns - frame->callees_ns : ns;
     if (!(frame->flags & FRAME_RECURSIVE)) {
         row->total_ns += ns;
         row->correction_ns += correction;

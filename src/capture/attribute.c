@@ -15,7 +15,7 @@ struct attributor {
     struct scope *scope;
     struct ring_buffer *ring;
     uint64_t count;
-    uint8_t stack[sizeof(((struct sample *)0)->stack)];
+    uint8_t stack[SAMPLE_MOST_PAGES * 4096];
 };
 
 /* A call that was open when the sample was taken. */
@@ -58,12 +58,12 @@ static const uint8_t *add_timed_calls(struct reading *reading, uint8_t *spare)
     for (uint32_t i = 0; i < sample->frame_count; i++) {
         const struct sample_frame *frame = &sample->frames[i];
         struct target_routine *routine = catalog__routine(collector->catalog, frame->routine);
-        uint64_t at = frame->slot - sample->sp, word = frame->return_address;
+        uint64_t at = frame->slot - sample->head.sp, word = frame->return_address;
 
-        if (frame->slot >= sample->sp && at + sizeof(word) <= sample->stack_size)
+        if (frame->slot >= sample->head.sp && at + sizeof(word) <= sample->stack_size)
             memcpy(&word, sample->stack + at, sizeof(word));
-        if (!routine || frame->slot + sizeof(word) < sample->sp ||
-            (word != frame->return_address && word != sample->trampoline))
+        if (!routine || frame->slot + sizeof(word) < sample->head.sp ||
+            (word != frame->return_address && word != sample->head.trampoline))
             continue;
         if (word != frame->return_address) {
             if (stack != spare)
@@ -94,7 +94,7 @@ static bool was_called_from(const struct reading *reading, const struct target_r
                             uint64_t address)
 {
     const struct kernel *kernel = reading->scope->collector.kernel;
-    struct caller_key key = {reading->sample->thread, routine->number, address};
+    struct caller_key key = {reading->sample->head.thread, routine->number, address};
     struct row_key row_key = {key.thread, key.routine};
     struct caller caller;
     struct row row;
@@ -158,11 +158,12 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
 {
     const struct sample *sample = reading->sample;
     struct address_space space = {locate_binary, read_process, reading->process};
-    struct stack_copy stack = {sample->ip, sample->sp, sample->fp, bytes, sample->stack_size};
+    struct stack_copy stack = {sample->head.ip, sample->head.sp, sample->head.fp, bytes,
+                               sample->stack_size};
     struct unwind_frame frames[MAX_UNWOUND];
     size_t count = unwind__stack(&space, &stack, frames, MAX_UNWOUND);
     bool inner_is_numerical = false;
-    uint64_t slot = sample->sp;
+    uint64_t slot = sample->head.sp;
 
     for (size_t i = 0; i < count; i++) {
         const struct body *body = NULL;
@@ -178,7 +179,7 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
             add_untimed(reading, callee, slot);
         slot = frames[i].slot ? frames[i].slot : slot + sizeof(slot);
         if (routine && (i || runs_untimed(reading, routine) ||
-                        (!sample->in_kernel && offset > body->entry.offset)))
+                        (!sample->head.in_kernel && offset > body->entry.offset)))
             add_untimed(reading, routine, slot);
         if (numerical && !reading->library)
             reading->library = file;
@@ -261,22 +262,22 @@ static void credit(struct reading *reading)
 {
     struct collector *collector = &reading->scope->collector;
     const struct sample *sample = reading->sample;
-    void *tid = GINT_TO_POINTER(sample->thread.tid);
+    void *tid = GINT_TO_POINTER(sample->head.thread.tid);
     struct call calls[MAX_CALLS];
     size_t count = logical_calls(reading, calls);
 
     if (!count && !reading->library)
         return;
 
-    struct thread *thread = process__thread(reading->process->record, sample->thread.tid);
+    struct thread *thread = process__thread(reading->process->record, sample->head.thread.tid);
     if (reading->in_program || !g_hash_table_contains(reading->process->sampled, tid))
         g_hash_table_insert(reading->process->sampled, tid, GINT_TO_POINTER(reading->in_program));
     if (count)
-        credit_calls(collector, thread, calls, count, sample->weight_ns);
+        credit_calls(collector, thread, calls, count, sample->head.weight_ns);
     else
         sampled__add(
             thread__untied(thread, profile__library(collector->profile, reading->library->path)),
-            sample->weight_ns);
+            sample->head.weight_ns);
 }
 
 static int on_sample(void *context, void *data, size_t size)
@@ -288,7 +289,7 @@ static int on_sample(void *context, void *data, size_t size)
     attributor->count++;
     reading.scope = attributor->scope;
     reading.sample = data;
-    reading.process = scope__find(attributor->scope, reading.sample->thread.pid);
+    reading.process = scope__find(attributor->scope, reading.sample->head.thread.pid);
     reading.count = 0;
     reading.library = NULL;
     reading.in_program = false;
@@ -325,10 +326,7 @@ void attributor__drain(struct attributor *attributor)
     ring_buffer__consume(attributor->ring);
 }
 
-uint64_t attributor__take_count(struct attributor *attributor)
+uint64_t attributor__samples(const struct attributor *attributor)
 {
-    uint64_t count = attributor->count;
-
-    attributor->count = 0;
-    return count;
+    return attributor->count + attributor->scope->collector.kernel->control->unsent_samples;
 }

@@ -11,5 +11,5 @@ void attributor__free(struct attributor *attributor);
 /* Works through the samples that have come in. */
 void attributor__drain(struct attributor *attributor);
 
-/* How many there were since the last call. */
-uint64_t attributor__take_count(struct attributor *attributor);
+/* How many have been taken so far. */
+uint64_t attributor__samples(const struct attributor *attributor);

@@ -5,9 +5,8 @@
 
 #define TRIAL_NS (2 * SECOND)
 
-/* Under a cost limit, shedding goes on until the rest costs this part of what all did. */
-#define NEAR_LIMIT_PART 4
-/* There, a routine that costs less than this share of its time is left for the final stop. */
+/* Near a cost limit, a routine that costs less than this share of its time is left for the final
+ * stop. */
 #define NEAR_LIMIT_RATE 0.01
 
 struct budget {
@@ -104,7 +103,7 @@ static void add_load(void *context, uint32_t number, const struct row *row)
         load->family = routine->family;
     }
     load->cost_ns += whole_life ? row->cost_ns : row->window_cost_ns;
-    load->explained_ns += whole_life ? row->self_ns : row->window_self_ns;
+    load->explained_ns += whole_life ? row->self_ns : row->window_explained_ns;
     survey->cost_ns += whole_life ? row->cost_ns : row->window_cost_ns;
 }
 
@@ -118,9 +117,9 @@ static void answer_request(struct budget *budget, const struct event *request)
     all = (void *)loads->data;
     budget->answered = true;
     if (request->kind == EVENT_NEAR_LIMIT)
-        policy__choose(all, loads->len, survey.cost_ns / NEAR_LIMIT_PART, NEAR_LIMIT_RATE);
+        policy__choose(all, loads->len, 0, NEAR_LIMIT_RATE);
     else if (survey.cost_ns >= LEAST_WORTH_SHEDDING_NS)
-        policy__choose(all, loads->len, request->window_ns * budget->rate * 0.8, budget->rate);
+        policy__choose(all, loads->len, request->window_ns * budget->rate, budget->rate);
     for (unsigned i = 0; i < loads->len; i++)
         if (all[i].shed)
             shed(budget, all[i].family, request->kind == EVENT_NEAR_LIMIT ? (int)request->pid : 0);

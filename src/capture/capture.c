@@ -228,6 +228,16 @@ static void on_held(void *scope, int pid, uint64_t since_ns)
     vet__held(scope, pid, since_ns);
 }
 
+/* Finding return instructions takes long, and is not worth letting a process give up on us for. */
+static bool must_arm_first(const struct capture *capture)
+{
+    const struct probes *probes = capture->scope->probes;
+
+    if (capture->options.gate && gate__is_overdue(capture->options.gate))
+        return probes__entries_pending(probes);
+    return probes__pending(probes);
+}
+
 /* One step towards having every process armed and vetted. Returns whether more are needed. */
 static bool advance(struct capture *capture)
 {
@@ -238,18 +248,19 @@ static bool advance(struct capture *capture)
         gate__admit(capture->options.gate);
     for (int round = 0; round < 2 && (!round || g_hash_table_size(scope->changed)); round++) {
         more = read_feed(capture);
-        if (probes__pending(scope->probes)) {
+        if (must_arm_first(capture)) {
             probes__step(scope->probes);
             return true;
         }
         vet__round(scope, needs_grants(capture), !budget__is_stopped(capture->budget));
     }
-    if (probes__pending(scope->probes))
+    if (must_arm_first(capture))
         return true;
-    budget__on_armed(capture->budget);
+    if (!probes__pending(scope->probes))
+        budget__on_armed(capture->budget);
     if (capture->options.gate)
         gate__release(capture->options.gate, on_held, scope);
-    return more || g_hash_table_size(scope->changed);
+    return more || probes__pending(scope->probes) || g_hash_table_size(scope->changed);
 }
 
 void capture__start(struct capture *capture)
@@ -278,7 +289,6 @@ static void do_chores(struct capture *capture)
 {
     uint64_t lost_events = capture->kernel->control->lost_events;
 
-    sampler__adapt(capture->sampler, attributor__take_count(capture->attributor));
     probes__check_files(capture->scope->probes);
     catalog__trim(capture->catalog);
     if (lost_events != capture->lost_events || scope__has_doubts(capture->scope))
@@ -306,6 +316,7 @@ int capture__work(struct capture *capture)
     bool more = advance(capture);
     if (!probes__pending(capture->scope->probes))
         attributor__drain(capture->attributor);
+    sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
 
     uint64_t now = clock__now();
     return more || now >= capture->next_tick_ns ? 0

@@ -65,17 +65,6 @@ static void add_gap_to_all(const struct scope *scope, uint64_t end_ns)
         outages__add(scope->outages, records->pdata[i], gap, 0, end_ns);
 }
 
-/* An estimate that lacks samples is too low. */
-static void distrust_samples(const struct profile *profile)
-{
-    for (unsigned i = 0; i < profile->processes->len; i++) {
-        GArray *gaps = ((struct process *)profile->processes->pdata[i])->gaps;
-
-        for (unsigned j = 0; j < gaps->len; j++)
-            g_array_index(gaps, struct gap, j).sampled = false;
-    }
-}
-
 static void report_losses(struct scope *scope, uint64_t end_ns)
 {
     const struct control *control = scope->collector.kernel->control;
@@ -91,10 +80,6 @@ static void report_losses(struct scope *scope, uint64_t end_ns)
                    control->lost_events);
     if (control->lost_processes || control->lost_events)
         add_gap_to_all(scope, end_ns);
-    if (control->lost_samples) {
-        notes__add(run, "The profiler fell behind and lost %llu samples.", control->lost_samples);
-        distrust_samples(scope->collector.profile);
-    }
 }
 
 /* Samples can find a call that was entered before recording began. */

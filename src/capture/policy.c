@@ -7,6 +7,10 @@
 /* A load below this part of the whole is not worth losing while larger ones can go. */
 #define NEGLIGIBLE_PART 50
 
+/* One decision sheds no further than to this part of the cost. What looks like too much in a burst
+ * may fit in the long run; if it does not, the thread asks again. */
+#define KEPT_PART 4
+
 /* A failed trial, with the traps that go on while it is detached again. */
 #define TRIAL_COST_NS 1000000
 #define TRIAL_SHARE 0.4
@@ -48,9 +52,10 @@ void policy__choose(struct load *loads, size_t count, uint64_t allowed_ns, doubl
         total_ns += loads[i].cost_ns;
         loads[i].shed = false;
     }
+    allowed_ns = MAX(allowed_ns, total_ns / KEPT_PART);
     qsort(loads, count, sizeof(*loads), worst_first);
     if (!shed_down_to(loads, count, total_ns, allowed_ns, rate, total_ns / NEGLIGIBLE_PART))
-        shed_down_to(loads, count, total_ns, allowed_ns, rate, allowed_ns / count);
+        shed_down_to(loads, count, total_ns, allowed_ns, rate / 2, allowed_ns / count);
 }
 
 uint64_t policy__back_off(uint64_t hot_for_ns)

@@ -26,8 +26,8 @@ struct load {
 };
 
 /* Marks loads as shed, those that cost most for the time they explain first, until the others cost
- * no more than `allowed_ns` or only cheap ones are left. One that costs less than `rate` of the
- * time it explains pays for itself and is never shed. Reorders `loads`. */
+ * little enough. One that costs less than `rate` of the time it explains goes only if nothing else
+ * can, and one below half of that never: no time is explained more than twice. Reorders `loads`. */
 void policy__choose(struct load *loads, size_t count, uint64_t allowed_ns, double rate);
 
 /* How long a family stays detached, if it has been found too hot for the last `hot_for_ns`. */

@@ -472,6 +472,17 @@ bool probes__pending(const struct probes *probes)
     return !probes->paused && probes->queue.length;
 }
 
+bool probes__entries_pending(const struct probes *probes)
+{
+    for (const GList *item = probes->queue.head; item; item = item->next) {
+        const struct file *file = ((struct bucket *)item->data)->file;
+
+        if (!file->armed_ns || file->traits.runtime)
+            return !probes->paused;
+    }
+    return false;
+}
+
 void probes__step(struct probes *probes)
 {
     uint64_t start = clock__now();

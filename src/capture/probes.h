@@ -35,6 +35,8 @@ void probes__pause(struct probes *probes, bool paused);
 void probes__let_go(struct probes *probes);
 
 bool probes__pending(const struct probes *probes);
+/* Whether some calls would go uncounted, not merely untimed, until the queue is worked off. */
+bool probes__entries_pending(const struct probes *probes);
 void probes__step(struct probes *probes);
 
 /* Gives up the files that are being overwritten, before their writer may go on. */

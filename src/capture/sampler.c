@@ -11,10 +11,13 @@
 /* Not a round number, so that it does not keep step with the program's own timers. */
 #define SHORTEST_PERIOD_NS (SECOND / 199)
 
+/* The rate is set once a second, or at once after this many. */
+#define FLOOD_OF_SAMPLES 500
+
 struct sampler {
     GArray *fds;
     uint64_t floor_ns, period_ns, longest_ns;
-    uint64_t started_ns, adapted_ns;
+    uint64_t started_ns, adapted_ns, samples;
 };
 
 static struct perf_event_attr clock_event(uint64_t period_ns)
@@ -48,7 +51,8 @@ struct sampler *sampler__new(struct kernel *kernel, double share, GError **error
         return NULL;
 
     struct sampler *sampler = g_new(struct sampler, 1);
-    *sampler = (struct sampler){fds, period_ns, period_ns, period_ns, clock__now(), clock__now()};
+    *sampler =
+        (struct sampler){fds, period_ns, period_ns, period_ns, clock__now(), clock__now(), 0};
     if (tell_all(sampler, PERF_EVENT_IOC_SET_BPF, kernel->tick_program))
         return sampler;
     error__fail(error, "cannot attach the sampler: %s", g_strerror(errno));
@@ -71,10 +75,16 @@ void sampler__run(struct sampler *sampler, bool running)
 void sampler__adapt(struct sampler *sampler, uint64_t samples)
 {
     uint64_t now = clock__now();
-    double busy_cores = (double)samples * sampler->period_ns / (now - sampler->adapted_ns);
+
+    if (now < sampler->adapted_ns + SECOND && samples < sampler->samples + FLOOD_OF_SAMPLES)
+        return;
+
+    double busy_cores =
+        (double)(samples - sampler->samples) * sampler->period_ns / (now - sampler->adapted_ns);
     uint64_t period_ns = policy__sample_period(busy_cores, now - sampler->started_ns);
 
     sampler->adapted_ns = now;
+    sampler->samples = samples;
     period_ns = MAX(period_ns, sampler->floor_ns);
     if (period_ns > sampler->period_ns * 0.8 && period_ns < sampler->period_ns * 1.25)
         return;

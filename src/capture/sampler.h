@@ -11,7 +11,7 @@ void sampler__free(struct sampler *sampler);
 
 void sampler__run(struct sampler *sampler, bool running);
 
-/* Sets the rate from the number of samples since the last call, so that many busy cores, or a long
+/* Sets the rate from the number of samples so far, so that many busy cores, or a long
  * run, cost the loader no more than a few do. */
 void sampler__adapt(struct sampler *sampler, uint64_t samples);
 

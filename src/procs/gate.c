@@ -131,6 +131,13 @@ void gate__admit(struct gate *gate)
     }
 }
 
+bool gate__is_overdue(const struct gate *gate)
+{
+    return gate->waiting->len &&
+           clock__now() - g_array_index(gate->waiting, struct visitor, 0).since_ns >
+               gate->pulse->longest_wait_ns / 2;
+}
+
 void gate__release(struct gate *gate, void (*held)(void *context, int pid, uint64_t since_ns),
                    void *context)
 {

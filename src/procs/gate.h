@@ -26,6 +26,9 @@ int gate__fd(const struct gate *gate);
 /* Takes in those that have arrived. */
 void gate__admit(struct gate *gate);
 
+/* Whether one of them has waited for most of the time that it may. */
+bool gate__is_overdue(const struct gate *gate);
+
 /* Lets the admitted ones go on, and first calls `held` for each that is still waiting. */
 void gate__release(struct gate *gate, void (*held)(void *context, int pid, uint64_t since_ns),
                    void *context);
