@@ -15,6 +15,8 @@ struct attributor {
     struct scope *scope;
     struct ring_buffer *ring;
     uint64_t count;
+    GHashTable *seen_callees; /* thread and return address -> struct target_routine, or NULL */
+    uint32_t seen_in_window;
     uint8_t stack[SAMPLE_MOST_PAGES * 4096];
 };
 
@@ -26,6 +28,7 @@ struct call {
 };
 
 struct reading {
+    struct attributor *attributor;
     struct scope *scope;
     struct tracked *process;
     const struct sample *sample;
@@ -103,8 +106,8 @@ static bool was_called_from(const struct reading *reading, const struct target_r
            (row.caller == address || !bpf_map_lookup_elem(kernel->maps.callers, &key, &caller));
 }
 
-/* For a call through a pointer: the one shed routine that probes saw being called there. */
-static struct target_routine *seen_callee(const struct reading *reading, uint64_t address)
+/* The one shed routine that probes saw being entered with this return address. */
+static struct target_routine *find_seen_callee(const struct reading *reading, uint64_t address)
 {
     const GPtrArray *families = reading->scope->shed_families;
     struct target_routine *found = NULL;
@@ -123,10 +126,28 @@ static struct target_routine *seen_callee(const struct reading *reading, uint64_
     return found;
 }
 
+/* Probes learn something new only while a routine is armed, which starts or ends a window. */
+static struct target_routine *seen_callee(const struct reading *reading, uint64_t address)
+{
+    struct attributor *attributor = reading->attributor;
+    uint32_t window = reading->scope->collector.kernel->control->window;
+    void *key = GSIZE_TO_POINTER(address ^ (uint64_t)reading->sample->head.thread.serial << 32),
+         *routine;
+
+    if (attributor->seen_in_window != window ||
+        g_hash_table_size(attributor->seen_callees) >= MAX_KNOWN_CALLEES)
+        g_hash_table_remove_all(attributor->seen_callees);
+    attributor->seen_in_window = window;
+    if (!g_hash_table_lookup_extended(attributor->seen_callees, key, NULL, &routine)) {
+        routine = find_seen_callee(reading, address);
+        g_hash_table_insert(attributor->seen_callees, key, routine);
+    }
+    return routine;
+}
+
 /* The routine that the call before `address` entered, which may have left by a tail call since. */
 static struct target_routine *callee_at(const struct reading *reading,
-                                        const struct address_space *space, uint64_t address,
-                                        bool enters_library)
+                                        const struct address_space *space, uint64_t address)
 {
     struct tracked *process = reading->process;
     uint64_t callee = GPOINTER_TO_SIZE(g_hash_table_lookup(process->callees, (void *)address));
@@ -138,8 +159,6 @@ static struct target_routine *callee_at(const struct reading *reading,
         callee = unwind__callee(space, address) ?: NO_CALLEE;
         g_hash_table_insert(process->callees, (void *)address, (void *)callee);
     }
-    if (callee == NO_CALLEE)
-        return enters_library ? seen_callee(reading, address) : NULL;
 
     const struct file *file = tracked__locate(process, callee, &offset);
     return file ? file__routine_at(file, offset, NULL) : NULL;
@@ -162,7 +181,7 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
                                sample->stack_size};
     struct unwind_frame frames[MAX_UNWOUND];
     size_t count = unwind__stack(&space, &stack, frames, MAX_UNWOUND);
-    bool inner_is_numerical = false;
+    bool inner_is_nameless = false; /* library code that is no routine of ours */
     uint64_t slot = sample->head.sp;
 
     for (size_t i = 0; i < count; i++) {
@@ -172,8 +191,11 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
         struct file *file = tracked__locate(reading->process, frames[i].ip - (i > 0), &offset);
         struct target_routine *routine = file ? file__routine_at(file, offset, &body) : NULL;
         bool numerical = file && file->traits.numerical;
-        struct target_routine *callee =
-            i ? callee_at(reading, &space, frames[i].ip, inner_is_numerical && !numerical) : NULL;
+        struct target_routine *callee = i ? callee_at(reading, &space, frames[i].ip) : NULL;
+
+        /* The call went through a pointer, or to a function that itself ended in a tail call. */
+        if (!callee && inner_is_nameless && !numerical)
+            callee = seen_callee(reading, frames[i].ip);
 
         if (callee && runs_untimed(reading, callee))
             add_untimed(reading, callee, slot);
@@ -185,7 +207,7 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
             reading->library = file;
         reading->in_program |=
             file && !numerical && (!file->traits.runtime || file->traits.is_program);
-        inner_is_numerical = numerical;
+        inner_is_nameless = numerical && !routine;
     }
 }
 
@@ -287,6 +309,7 @@ static int on_sample(void *context, void *data, size_t size)
 
     (void)size;
     attributor->count++;
+    reading.attributor = attributor;
     reading.scope = attributor->scope;
     reading.sample = data;
     reading.process = scope__find(attributor->scope, reading.sample->head.thread.pid);
@@ -305,19 +328,22 @@ struct attributor *attributor__new(struct scope *scope, GError **error)
     struct attributor *attributor = g_new0(struct attributor, 1);
 
     attributor->scope = scope;
+    attributor->seen_callees = g_hash_table_new(NULL, NULL);
     attributor->ring =
         ring_buffer__new(scope->collector.kernel->maps.samples, on_sample, attributor, NULL);
     if (attributor->ring)
         return attributor;
     error__fail(error, "cannot map the buffer for samples: %s", g_strerror(errno));
-    g_free(attributor);
+    attributor__free(attributor);
     return NULL;
 }
 
 void attributor__free(struct attributor *attributor)
 {
-    if (attributor)
-        ring_buffer__free(attributor->ring);
+    if (!attributor)
+        return;
+    ring_buffer__free(attributor->ring);
+    g_hash_table_unref(attributor->seen_callees);
     g_free(attributor);
 }
 

@@ -62,6 +62,7 @@ static void shed(struct budget *budget, struct family *family, int for_pid)
     family->sampled_ns = 0;
     family->shed_for = for_pid;
     budget->kernel->control->sample_timed_calls = true;
+    budget->answered = true;
     g_ptr_array_remove(budget->rearming, family);
     outages__open(scope->outages, family, GAP_SHED, now);
     probes__shed(scope->probes, family);

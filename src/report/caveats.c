@@ -29,11 +29,19 @@ static char *finish_names(struct names *names)
     return names->text ? g_string_free(names->text, FALSE) : NULL;
 }
 
-static int earlier_first(const void *left, const void *right)
+/* The place of its routine in the report; those without a row come last. */
+static unsigned place_of(const struct gap *gap, GHashTable *places)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(gap->routine))) - 1;
+}
+
+static int longest_routine_first(const void *left, const void *right, void *places)
 {
     const struct gap *a = &(*(struct gap_group *const *)left)->gap;
     const struct gap *b = &(*(struct gap_group *const *)right)->gap;
 
+    if (place_of(a, places) != place_of(b, places))
+        return place_of(a, places) < place_of(b, places) ? -1 : 1;
     return (a->from_ns > b->from_ns) - (a->from_ns < b->from_ns);
 }
 
@@ -175,9 +183,15 @@ void caveats__write(const struct summary *summary, const struct page *page)
 {
     const GPtrArray *unsorted = gaps__groups(summary->gaps);
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 
     g_ptr_array_extend(groups, (GPtrArray *)unsorted, NULL, NULL);
-    g_ptr_array_sort(groups, earlier_first);
+    for (unsigned i = 0; i < summary->routines->len; i++) {
+        const struct routine_summary *row = summary->routines->pdata[i];
+
+        g_hash_table_insert(places, GUINT_TO_POINTER(row->tally.routine), GUINT_TO_POINTER(i + 1));
+    }
+    g_ptr_array_sort_with_data(groups, longest_routine_first, places);
     for (enum gap_reason reason = 0; reason < GAP_REASONS; reason++)
         write_gaps(summary, page, groups, reason);
     if (summary->lost_calls)

@@ -93,6 +93,15 @@ static const char *fit(const char *text, int width)
     return text;
 }
 
+/* Not between a number and its unit. */
+static bool may_break_at(const char *text)
+{
+    size_t length = strspn(text + 1, "numsKMGiB");
+
+    return *text == ' ' &&
+           !(g_ascii_isdigit(text[-1]) && length && !g_ascii_isalpha(text[1 + length]));
+}
+
 void page__say(const struct page *page, const char *lead, const char *format, ...)
 {
     va_list arguments;
@@ -108,7 +117,7 @@ void page__say(const struct page *page, const char *lead, const char *format, ..
     do {
         const char *end = fit(rest, page->width - indent), *space = end;
 
-        while (*end && space > rest && *space != ' ')
+        while (*end && space > rest && !may_break_at(space))
             space--;
         if (space > rest)
             end = space;
