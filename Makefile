@@ -5,7 +5,7 @@ BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 WERROR ?=
 
-PACKAGES := glib-2.0 libbpf libelf libdw zlib jansson
+PACKAGES := glib-2.0 libbpf libelf zlib jansson
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 INCLUDES := -D_GNU_SOURCE -Isrc -Iinclude -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))

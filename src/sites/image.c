@@ -1,6 +1,7 @@
 #include "sites/image.h"
 
 #include <errno.h>
+#include <gelf.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -129,10 +130,15 @@ uint64_t image__stub_slot(const struct image *image, uint64_t address)
     return bytes ? arch__stub_slot(&code) : 0;
 }
 
+static struct extent contents(const Elf64_Shdr *section)
+{
+    return (struct extent){section->sh_offset, section->sh_size};
+}
+
 static void note_section(struct image *image, const Elf64_Shdr *section, const char *name)
 {
     if (strcmp(name, ".gnu_debuglink") == 0) {
-        image->debug_link = (struct extent){section->sh_offset, section->sh_size};
+        image->debug_link = contents(section);
     } else if (strcmp(name, ".eh_frame") == 0) {
         image->eh_frame = section->sh_addr;
         image->eh_frame_size = section->sh_size;
@@ -142,30 +148,27 @@ static void note_section(struct image *image, const Elf64_Shdr *section, const c
     }
 }
 
-static void read_sections(struct image *image)
+static void read_sections(struct image *image, Elf *elf)
 {
-    unsigned count = image->header.e_shnum;
-    g_autofree Elf64_Shdr *sections = image__sections(image);
+    size_t names_index = image->header.e_shstrndx;
+    const Elf64_Shdr *names = elf64_getshdr(elf_getscn(elf, names_index));
+    bool has_names =
+        names && names->sh_size <= LARGEST_SECTION_NAMES && !(names->sh_flags & SHF_COMPRESSED);
 
-    if (!sections)
-        return;
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
+        const Elf64_Shdr *section = elf64_getshdr(next);
 
-    Elf64_Shdr strings = {0};
-    if (image->header.e_shstrndx < count)
-        strings = sections[image->header.e_shstrndx];
-    g_autofree char *names =
-        read_copy(image, strings.sh_offset, strings.sh_size, LARGEST_SECTION_NAMES);
+        if (!section)
+            return;
 
-    for (const Elf64_Shdr *section = sections; section < sections + count; section++) {
-        if (names && section->sh_name < strings.sh_size)
-            note_section(image, section, names + section->sh_name);
-        if ((section->sh_type != SHT_SYMTAB && section->sh_type != SHT_DYNSYM) ||
-            section->sh_link >= count)
-            continue;
-        *(section->sh_type == SHT_SYMTAB ? &image->full : &image->dynamic) = (struct symbol_table){
-            .symbols = {section->sh_offset, section->sh_size},
-            .names = {sections[section->sh_link].sh_offset, sections[section->sh_link].sh_size},
-        };
+        const char *name = has_names ? elf_strptr(elf, names_index, section->sh_name) : NULL;
+        const Elf64_Shdr *linked = elf64_getshdr(elf_getscn(elf, section->sh_link));
+
+        if (name)
+            note_section(image, section, name);
+        if (linked && (section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM))
+            *(section->sh_type == SHT_SYMTAB ? &image->full : &image->dynamic) =
+                (struct symbol_table){contents(section), contents(linked)};
     }
 }
 
@@ -242,45 +245,53 @@ static void read_dynamic(struct image *image)
     image->dynamic.names = names;
 }
 
-static char *find_build_id(const uint8_t *notes, uint64_t size, uint64_t alignment)
+static char *find_build_id(Elf_Data *notes)
 {
-    Elf64_Nhdr note;
+    size_t name_at, content_at;
+    GElf_Nhdr note;
 
-    for (uint64_t at = 0; at + sizeof note <= size;) {
-        memcpy(&note, notes + at, sizeof note);
+    for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name_at, &content_at));) {
+        const uint8_t *bytes = notes->d_buf;
 
-        const uint8_t *name = notes + at + sizeof note;
-        uint64_t content = (at + sizeof note + note.n_namesz + alignment - 1) & -alignment;
-
-        if (content + note.n_descsz > size)
-            break;
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 && memcmp(name, "GNU", 4) == 0 &&
-            note.n_descsz >= 2 && note.n_descsz <= LONGEST_BUILD_ID) {
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+            memcmp(bytes + name_at, "GNU", 4) == 0 && note.n_descsz >= 2 &&
+            note.n_descsz <= LONGEST_BUILD_ID) {
             GString *text = g_string_new(NULL);
 
             for (uint32_t i = 0; i < note.n_descsz; i++)
-                g_string_append_printf(text, "%02x", notes[content + i]);
+                g_string_append_printf(text, "%02x", bytes[content_at + i]);
             return g_string_free(text, FALSE);
         }
-        at = (content + note.n_descsz + alignment - 1) & -alignment;
     }
     return NULL;
 }
 
-static void read_build_id(struct image *image)
+static void read_build_id(struct image *image, Elf *elf)
 {
     for (unsigned i = 0; i < image->header.e_phnum && !image->build_id; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
 
-        if (segment->p_type != PT_NOTE)
-            continue;
-
-        g_autofree uint8_t *notes =
-            read_copy(image, segment->p_offset, segment->p_filesz, LARGEST_NOTES);
-        if (notes)
-            image->build_id =
-                find_build_id(notes, segment->p_filesz, segment->p_align == 8 ? 8 : 4);
+        if (segment->p_type == PT_NOTE && segment->p_filesz <= LARGEST_NOTES)
+            image->build_id = find_build_id(
+                elf_getdata_rawchunk(elf, segment->p_offset, segment->p_filesz,
+                                     segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
     }
+}
+
+/* Only once the header is known to be sound. With e_shnum at 0, libelf would take the number of
+ * sections from a field that has no limit. */
+static void read_with_libelf(struct image *image)
+{
+    if (!image->header.e_shnum && image->header.e_shoff)
+        return;
+    elf_version(EV_CURRENT);
+
+    Elf *elf = elf_begin(image->fd, ELF_C_READ, NULL);
+    if (!elf)
+        return;
+    read_sections(image, elf);
+    read_build_id(image, elf);
+    elf_end(elf);
 }
 
 static const char truncated[] = "it is truncated; reinstall or rebuild it";
@@ -362,9 +373,8 @@ static const char *read_layout(struct image *image)
     if (fault)
         return fault;
 
-    read_sections(image);
+    read_with_libelf(image);
     read_dynamic(image);
-    read_build_id(image);
     fault = check_table(image, &image->dynamic);
     return fault ? fault : check_table(image, &image->full);
 }

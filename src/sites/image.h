@@ -1,6 +1,6 @@
-/* The layout of an untrusted ELF file. Every read is a bounded pread: the file may shrink at any
- * time, which would kill a process that had mapped it, and libelf keeps whole sections in memory.
- */
+/* The layout of an untrusted ELF file. libelf reads its section headers and notes. Code, symbols
+ * and unwind tables are read piece by piece with pread, since libelf would keep whole sections in
+ * memory. Nothing is mapped: the file may shrink at any time, which would kill us. */
 #pragma once
 
 #include "base/error.h"
