@@ -8,7 +8,7 @@ HAZARD_MPI = $(shell pkg-config --libs ompi-c) -l:libscalapack-openmpi.so.2.2
 
 hazard_objects = $(patsubst %,$(HAZARDS)/%.o,$(1))
 HAZARD_C_PROGRAMS := $(addprefix $(HAZARDS)/,job bare odd grid)
-HAZARD_CXX_PROGRAMS := $(addprefix $(HAZARDS)/,ordinary callbacks xerbla mpi_handler)
+HAZARD_CXX_PROGRAMS := $(addprefix $(HAZARDS)/,ordinary callbacks xerbla mpi_handler async_cancel)
 HAZARD_PLUGINS := $(addprefix $(HAZARDS)/,xerbla.so mpi_handler.so)
 HAZARD_GPU_LIBRARIES := $(addprefix $(HAZARDS)/,libcublas.so.12 librocblas.so.4)
 
@@ -21,12 +21,13 @@ $(HAZARDS)/job: $(call hazard_objects,lifecycle interrupt)
 $(HAZARDS)/odd: $(call hazard_objects,odd odd_code)
 $(HAZARDS)/grid: $(call hazard_objects,grid)
 $(HAZARDS)/ordinary: $(call hazard_objects,ordinary)
+$(HAZARDS)/async_cancel: $(call hazard_objects,async_cancel)
 $(HAZARDS)/callbacks: $(call hazard_objects,callbacks escape)
 $(HAZARDS)/xerbla $(HAZARDS)/xerbla.so: $(call hazard_objects,xerbla escape)
 $(HAZARDS)/mpi_handler: $(call hazard_objects,mpi_handler grid)
 $(HAZARDS)/mpi_handler.so: $(call hazard_objects,mpi_handler)
 
-$(addprefix $(HAZARDS)/,job odd): HAZARD_LIBS = $(HAZARD_BLAS)
+$(addprefix $(HAZARDS)/,job odd async_cancel): HAZARD_LIBS = $(HAZARD_BLAS)
 $(addprefix $(HAZARDS)/,ordinary callbacks xerbla xerbla.so): HAZARD_LIBS = $(HAZARD_LAPACK)
 $(addprefix $(HAZARDS)/,grid mpi_handler mpi_handler.so): HAZARD_LIBS = $(HAZARD_MPI)
 $(call hazard_objects,grid mpi_handler): HAZARD_FLAGS += $(HAZARD_MPI_FLAGS)

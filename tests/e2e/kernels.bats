@@ -8,7 +8,7 @@ KERNELS=$ROOT/tests/kernels
 # Shows the comments of a run that passed, and all of one that did not.
 passed() {
     cat "$1"
-    grep -E '^# (Linux|default groups)' "$1" >&3 || true
+    grep -E '^# (Linux|default groups)' "$1" | uniq >&3 || true
     [ "$(grep -c '^ok ' "$1")" = "$(grep -c '^@test' "$KERNELS/core.bats")" ]
     run -1 grep '# skip' "$1"
 }

@@ -11,7 +11,7 @@ as_capable_user() {
     "$PEAK" --attach multi -- true 2>/dev/null || skip "this kernel has no multi-uprobe links"
     open_to_all
     private_libraries "$BLAS"
-    run_profiler_under "${CAPABLE[@]}"
+    run_profiler_under "${CAPABLE[@]}" env -u XDG_CACHE_HOME HOME="$PWD"
 }
 
 @test "CAP_BPF and CAP_PERFMON do in place of root, for a command" {
@@ -41,19 +41,25 @@ as_capable_user() {
     finish_job
 }
 
-@test "with those alone, another user's process is refused with the cause" {
+@test "with those alone, another user's process is counted or refused with the cause" {
     as_capable_user
     start_job "$JOB" pause=start dot=100
-    run -1 timeout 20 "$PEAK" -d 0.1 -p "$JOB_PID"
-    [[ $output == *"$JOB_PID"* && $output =~ root|sudo|CAP_SYS_PTRACE ]]
-    finish_job
+    # Newer kernels show any process's mappings to CAP_PERFMON.
+    run "$PEAK" -d 0.1 -p "$JOB_PID"
+    if ((status == 0)); then
+        watch_job --exact
+        counted ddot_ 100
+    else
+        [[ $output == *"$JOB_PID"* && $output =~ root|sudo|CAP_SYS_PTRACE ]]
+        finish_job
+    fi
 }
 
 @test "doctor, as root, names the back end and the measured cost" {
     run -0 "$PEAK" doctor
     [[ $output == *BTF* ]]
     [[ $output =~ session|multi|tracefs ]]
-    [[ $output =~ [0-9]\ (µs|us|ns) ]]
+    [[ $output =~ [0-9]\.[0-9]+\ +a\ call ]]
 }
 
 @test "doctor accepts CAP_BPF and CAP_PERFMON" {

@@ -34,7 +34,7 @@ load hazards
     private_libraries "$BLAS"
     for pair in 0.5=0.5 1e-2=0.01 10s=10; do
         PEAK_COST=${pair%=*} unharmed -- "$JOB" dot=10
-        check "[.. | .cost_limit_s? | numbers] == [${pair#*=}]"
+        check ".runs[0].cost_limit_s == ${pair#*=}"
         counted ddot_ 10
     done
 }

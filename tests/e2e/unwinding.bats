@@ -23,7 +23,7 @@ survives_every_way() {
 }
 
 @test "exceptions, longjmp, thread exit, cancellation, swapcontext and backtrace under a named function" {
-    survives_every_way callbacks named 'solver::advance' -t solver::advance -g BLAS
+    survives_every_way callbacks named 'solver::advance()' -t solver::advance -g BLAS
 }
 
 @test "the same under a LAPACK routine that calls back" {
@@ -146,4 +146,11 @@ two_ranks() {
     unharmed --exact -- "$JOB" seccomp dot=100 gemm=10
     counted ddot_ 100
     timed dgemm_ gemm.seconds
+}
+
+@test "asynchronous cancellation inside a BLAS routine runs the destructors" {
+    private_libraries "$BLAS"
+    unharmed --exact -- "$HAZARDS/async_cancel" cancel=10
+    grep -qx 'destroyed 10' out
+    counted ddot_ 10
 }

@@ -16,7 +16,7 @@ WITH=(--attach "${ATTACH:-auto}")
     counted ddot_ 160
     check 'row("dgemm_") | .complete and .calls == 15'
     timed dgemm_ gemm.seconds
-    check "[.. | .backend? | strings] | length == 1 and (.[0] | test(\"${BACKEND:-.}\"))"
+    check ".runs[0].backend | test(\"${BACKEND:-.}\")"
 }
 
 @test "-p: exact counts and times, no return probe outside the scope, and nothing left armed" {
@@ -44,7 +44,7 @@ WITH=(--attach "${ATTACH:-auto}")
     counted dgemm_ 5
     timed dgemm_ gemm.seconds
     check '[.routines[].name] | sort == ["ddot_", "dgemm_"]'
-    jq -r '.. | objects | select(has("arm_s")) |
+    jq -r '.costs |
         "# default groups on BLAS and LAPACK: \(.probes) probes, armed in \(.arm_s) s, removed in \(.leave_s) s"' \
         profile.json >&3
 }
@@ -57,7 +57,7 @@ WITH=(--attach "${ATTACH:-auto}")
         $JOB seccomp dot=10"
     counted ddot_ 20
     counted dgesv_ 40
-    counted solver::advance 60
+    counted 'solver::advance()' 60
 }
 
 @test "PEAK_COST sheds a hot routine, which is then really detached" {

@@ -95,7 +95,7 @@ STEP(fork)
 STEP(exec)
 {
     remaining_steps[-1] = "job";
-    execv("/proc/self/exe", remaining_steps - 1);
+    execv("/proc/thread-self/exe", remaining_steps - 1);
     require(0, "execv");
 }
 

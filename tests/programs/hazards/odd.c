@@ -60,7 +60,7 @@ long descend(long depth)
 {
     if (depth > 1)
         return descend_again(depth - 1) + 1;
-    for (double end = seconds_now() + 0.05; seconds_now() < end;)
+    for (double end = seconds_now() + 0.3; seconds_now() < end;)
         continue;
     return 1;
 }
