@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #define MAX_IDLE_FILES 512
@@ -194,12 +196,25 @@ bool file__is_changing(const struct file *file)
            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
 }
 
+/* An overlay file system keeps a file's number when it copies it up, but the copy needs probes of
+ * its own. The old ones stay, for the processes that map the original. */
+static bool may_be_copied_up(const struct file *file)
+{
+    const struct timespec *then = &file->identity.st_ctim;
+    struct statfs system;
+    struct stat now;
+
+    return !fstat(file->fd, &now) &&
+           (now.st_ctim.tv_sec != then->tv_sec || now.st_ctim.tv_nsec != then->tv_nsec) &&
+           !fstatfs(file->fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 /* We keep every known file open, so its inode number cannot have gone to another. */
 static struct file *find_unchanged(GHashTable *table, const char *key)
 {
     struct file *file = g_hash_table_lookup(table, key);
 
-    if (!file || file__is_changing(file))
+    if (!file || file__is_changing(file) || may_be_copied_up(file))
         return NULL;
     file->users++;
     return file;

@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <math.h>
 
-#define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))
+#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
 static json_t *text(const char *string)
 {
