@@ -25,7 +25,7 @@ hammered() {
         # A few calls use this up, before any single routine can be shed.
         PEAK_COST=1e-5 profile -t ddot_,dgemm_,dscal_ -- "$PUPPET" ddot=100 hammer=dgemm_ \
             hammer=dscal_ hammer=ddot_ dgemm=5
-        check 'all(.routines[]; .complete | not) and row("ddot_").calls < 100'
+        check 'all(.routines[]; .complete | not) and ([.routines[].calls] | add // 0) < 100'
         check 'any(.processes[0].gaps[]; .reason == "cost_limit")'
     done
 }

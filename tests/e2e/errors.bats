@@ -15,12 +15,15 @@ load core
     done
 }
 
-@test "nothing to probe in a process" {
+@test "nothing to probe in a process is said at once, and again if no library came" {
     start sleep 60
     exits 1 "$PEAK" -d 0.2 -p "$STARTED" >stdout 2>stderr
     cat stdout stderr
-    same 1 "$(grep -ci 'nothing to probe' stderr)"
-    kill -0 "$STARTED"
+    same 2 "$(wc -l <stderr)"
+    head -n 1 stderr | grep 'nothing to probe yet'
+    tail -n 1 stderr | grep 'nothing to probe: .*BLAS.* -t'
+    kill "$STARTED"
+    exits 143 wait "$STARTED"
 }
 
 @test "nothing to probe in a command, which keeps its status" {
