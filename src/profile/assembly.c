@@ -12,6 +12,7 @@ struct assembly {
     GArray *libraries, *routines;
     /* The libraries and routines that the thread has entries for, as index -> place. */
     GHashTable *untied_places, *tally_places;
+    GHashTable *tids; /* the set of the process's threads */
 };
 
 struct assembly *assembly__new(struct profile *profile)
@@ -23,6 +24,7 @@ struct assembly *assembly__new(struct profile *profile)
     assembly->routines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     assembly->untied_places = g_hash_table_new(NULL, NULL);
     assembly->tally_places = g_hash_table_new(NULL, NULL);
+    assembly->tids = g_hash_table_new(NULL, NULL);
     return assembly;
 }
 
@@ -32,6 +34,7 @@ void assembly__free(struct assembly *assembly)
     g_array_unref(assembly->routines);
     g_hash_table_unref(assembly->untied_places);
     g_hash_table_unref(assembly->tally_places);
+    g_hash_table_unref(assembly->tids);
     g_free(assembly);
 }
 
@@ -117,7 +120,11 @@ static bool add_process(struct assembly *assembly, const json_t *record, GError 
     assembly->process = process__new(0);
     assembly->thread = NULL;
     g_ptr_array_add(assembly->profile->processes, assembly->process);
-    return record__decode(RECORD_PROCESS, record, assembly->process, error);
+    g_hash_table_remove_all(assembly->tids);
+    if (!record__decode(RECORD_PROCESS, record, assembly->process, error))
+        return false;
+    return assembly->process->run < MAX(assembly->profile->runs->len, 1) ||
+           error__fail(error, "it refers to a run that the file does not list");
 }
 
 static bool add_gap(struct assembly *assembly, const json_t *record, GError **error)
@@ -143,7 +150,12 @@ static bool add_thread(struct assembly *assembly, const json_t *record, GError *
     assembly->thread = process__add_thread(assembly->process, 0);
     g_hash_table_remove_all(assembly->untied_places);
     g_hash_table_remove_all(assembly->tally_places);
-    return record__decode(RECORD_THREAD, record, assembly->thread, error);
+    if (!record__decode(RECORD_THREAD, record, assembly->thread, error))
+        return false;
+
+    int tid = assembly->thread->tid;
+    return !tid || g_hash_table_add(assembly->tids, GINT_TO_POINTER(tid)) ||
+           error__fail(error, "a process has thread %d twice", tid);
 }
 
 static bool add_tally(struct assembly *assembly, const json_t *record, GError **error)

@@ -63,6 +63,15 @@ static void release(struct output *output)
     *output = (struct output){.fd = -1};
 }
 
+/* A profile holds command lines, so one that was private stays so. */
+static void keep_mode(const struct output *output)
+{
+    struct stat old;
+
+    if (stat(output->target, &old) == 0)
+        fchmod(output->fd, old.st_mode & ACCESSPERMS);
+}
+
 int output__open(struct output *output, const char *path)
 {
     *output = (struct output){.fd = -1};
@@ -76,6 +85,8 @@ int output__open(struct output *output, const char *path)
         output->temporary = g_build_filename(directory, ".peak-bpf-XXXXXX", NULL);
         output->fd = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0666);
         result = output->fd < 0 ? -errno : 0;
+        if (result == 0)
+            keep_mode(output);
     } else {
         output->fd = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
         result = output->fd < 0 ? -errno : 0;

@@ -1,4 +1,4 @@
-/* The profile as a whole: its runs, its tables of names, and merging. */
+/* The profile as a whole: its runs, its tables of names, and folding. */
 #include "profile/profile.h"
 
 #include "profile/process.h"
@@ -36,6 +36,8 @@ static void free_run(gpointer data)
 {
     struct run *run = data;
 
+    if (!run)
+        return;
     g_free(run->host);
     g_free(run->subject);
     g_free(run->targets);
@@ -149,28 +151,4 @@ void profile__fold_process(struct profile *profile, struct process *process)
     }
     process__absorb(folded, process);
     process__free(process);
-}
-
-void profile__merge(struct profile *sum, struct profile *part)
-{
-    g_autofree uint32_t *libraries = g_new(uint32_t, part->libraries->len + 1);
-    g_autofree uint32_t *routines = g_new(uint32_t, part->routines->len + 1);
-
-    for (guint i = 0; i < part->libraries->len; i++)
-        libraries[i] = profile__library(sum, part->libraries->pdata[i]);
-    for (guint i = 0; i < part->routines->len; i++) {
-        const struct routine *routine = part->routines->pdata[i];
-
-        routines[i] =
-            profile__routine(sum, libraries[routine->library], routine->name, routine->group);
-    }
-    for (guint i = 0; i < part->processes->len; i++) {
-        process__renumber(part->processes->pdata[i], libraries, routines);
-        g_ptr_array_add(sum->processes, part->processes->pdata[i]);
-    }
-    for (guint i = 0; i < part->runs->len; i++)
-        g_ptr_array_add(sum->runs, part->runs->pdata[i]);
-    g_ptr_array_set_free_func(part->processes, NULL);
-    g_ptr_array_set_free_func(part->runs, NULL);
-    profile__free(part);
 }

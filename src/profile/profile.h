@@ -78,6 +78,7 @@ struct gap {
 struct process {
     int pid;        /* 0 for the entry that processes are folded into once there are very many */
     uint32_t count; /* the processes that this entry stands for: 1 unless folded */
+    uint32_t run;   /* index into profile.runs; 0 until profiles are merged */
     char *comm, *host;
     char *job;             /* NULL if unknown */
     int rank;              /* -1 if unknown */
@@ -163,5 +164,6 @@ void process__fold_thread(struct process *process, struct thread *thread);
 /* Moves a process that is not in the profile into the profile's folded entry, and frees it. */
 void profile__fold_process(struct profile *profile, struct process *process);
 
-/* Moves all of `part` into `sum`, and frees `part`. */
+/* Moves `part` into `sum`, and frees `part`. A run that `sum` has already is left out, with its
+ * processes, so that no call counts twice. */
 void profile__merge(struct profile *sum, struct profile *part);

@@ -69,6 +69,7 @@ static const struct field routine_fields[] = {
 static const struct field process_fields[] = {
     FIELD(process, pid, ID),
     FIELD(process, count, COUNT),
+    FIELD(process, run, INDEX),
     FIELD(process, comm, TEXT),
     FIELD(process, host, TEXT),
     FIELD(process, job, TEXT),

@@ -15,6 +15,7 @@ struct routine_sums {
     struct routine_summary *row;
     struct tally sides[SIDES];
     bool threads_unknown;
+    bool unsampled; /* some run left calls to sampling, and took no samples */
 };
 
 struct library_sums {
@@ -76,18 +77,24 @@ static struct library_sums *library_sums(struct builder *builder, uint32_t libra
     return sums;
 }
 
-static struct conditions conditions_of(const struct summary *summary, uint32_t routine)
+/* Merged runs may differ in it. */
+static uint64_t sample_period(const struct profile *profile, const struct process *process)
 {
-    return (struct conditions){gaps__of_routine(summary->gaps, routine), summary->sample_ns};
+    if (process->run >= profile->runs->len)
+        return 0;
+    return ((const struct run *)profile->runs->pdata[process->run])->sample_ns;
 }
 
 static void add_tally(struct builder *builder, const struct thread *thread, enum side side,
-                      const struct tally *tally)
+                      const struct tally *tally, uint64_t sample_ns)
 {
     struct routine_sums *sums = routine_sums(builder, tally->routine);
     struct routine_summary *row = sums->row;
-    struct figure total = figure__total(tally, conditions_of(builder->summary, tally->routine));
+    enum coverage coverage = gaps__of_routine(builder->summary->gaps, tally->routine);
+    struct figure total = figure__total(tally, (struct conditions){coverage, sample_ns});
 
+    if (tally->sampled_calls && !sample_ns && !tally->sampled_total.ns)
+        sums->unsampled = true;
     tally__add(&sums->sides[side], tally);
     if (thread->count != 1)
         sums->threads_unknown = true;
@@ -113,7 +120,7 @@ static void add_thread(struct builder *builder, const struct process *process,
         const struct tally *tally = &g_array_index(thread->tallies, struct tally, i);
 
         if (tally__is_used(tally))
-            add_tally(builder, thread, side, tally);
+            add_tally(builder, thread, side, tally, sample_period(summary->profile, process));
     }
     for (guint i = 0; i < thread->untied->len; i++) {
         const struct library_time *untied = &g_array_index(thread->untied, struct library_time, i);
@@ -139,12 +146,15 @@ static void finish_routine(struct builder *builder, struct routine_sums *sums)
 {
     struct routine_summary *row = sums->row;
     struct tally *tally = &row->tally;
-    struct conditions conditions = conditions_of(builder->summary, tally->routine);
+    struct conditions conditions = {gaps__of_routine(builder->summary->gaps, tally->routine),
+                                    builder->summary->sample_ns};
     struct library_summary *library = library_sums(builder, row->routine->library)->row;
 
     tally__add(tally, &sums->sides[SIDE_RUN]);
     tally__add(tally, &sums->sides[SIDE_WORKERS]);
     row->complete = conditions.coverage == COVERAGE_FULL;
+    if (sums->unsampled)
+        conditions.coverage = COVERAGE_BLIND;
     row->program_calls =
         amount__less(tally->calls, amount__sum(tally->library_calls, tally->unplaced_calls));
     row->total = figure__total(tally, conditions);
@@ -182,6 +192,9 @@ static void finish_library(struct summary *summary, const struct library_sums *s
     row->untied = figure__sampled(&sums->untied[SIDE_RUN], summary->sample_ns);
     figure__add(&row->time, row->untied);
     figure__add(&row->workers, figure__sampled(&sums->untied[SIDE_WORKERS], summary->sample_ns));
+    /* Only samples can show that workers did nothing. */
+    if (!row->workers.ns)
+        finish_sum(&row->workers, COVERAGE_SAMPLED, summary->sample_ns);
     finish_sum(&row->time, gaps__of_library(summary->gaps, sums->library), summary->sample_ns);
 }
 
@@ -268,6 +281,7 @@ struct summary *summary__of_process(const struct summary *whole, const struct pr
 {
     struct builder builder = start(whole->profile, whole);
 
+    builder.summary->sample_ns = sample_period(whole->profile, process);
     builder.summary->gaps = gaps__new(whole->profile);
     gaps__add_process(builder.summary->gaps, process);
     add_process(&builder, process);

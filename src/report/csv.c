@@ -27,7 +27,7 @@ static void write_name(const struct routine_summary *row, FILE *out)
     else if (is_partial(row->total) || is_partial(row->self))
         g_string_append_c(cell, '~');
 
-    const char *quote = strpbrk(cell->str, ",\"") ? "\"" : "";
+    const char *quote = strpbrk(cell->str, ",;\"") ? "\"" : "";
     g_string_replace(cell, "\"", "\"\"", 0);
     fprintf(out, "%s%s%s", quote, cell->str, quote);
 }

@@ -6,7 +6,8 @@
 #include <jansson.h>
 #include <math.h>
 
-#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+/* ASCII, since a terminal obeys some control characters that JSON lets through. */
+#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
 static json_t *text(const char *string)
 {
@@ -87,6 +88,7 @@ static json_t *routine(const struct summary *summary, const struct routine_summa
     set(object, "share", share(summary, row->run_total));
     set(object, "own_calls", count(row->program_calls));
     set(object, "library_calls", count(tally->library_calls));
+    set(object, "unplaced_calls", count(tally->unplaced_calls));
     set(object, "timed_calls", count(tally->timed_calls));
     set(object, "in_progress", count(tally->in_progress));
     set(object, "missed_calls", count(tally->missed_calls));
@@ -234,6 +236,7 @@ static void write_process(const struct summary *whole, const struct process *pro
 
     set(fields, "pid", process->pid ? json_integer(process->pid) : json_null());
     set(fields, "count", count(process->count));
+    set(fields, "run", count(process->run));
     set(fields, "comm", text(process->comm));
     set(fields, "host", text(process->host));
     set(fields, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
@@ -258,6 +261,7 @@ void json__write(const struct summary *summary, const struct report_options *opt
     set(fields, "wall_s", seconds(summary->wall_ns));
     set_totals(fields, summary);
     set(fields, "costs", costs(costs__fixed(profile)));
+    set(fields, "mpi", json_pack("{sn}", "pairs"));
     open_object(fields, summary, out);
     fputs(",\"runs\":[", out);
     for (unsigned i = 0; i < profile->runs->len; i++)

@@ -130,16 +130,23 @@ struct table {
     GPtrArray *cells; /* the titles first */
     unsigned columns, name, optional;
     int widths[MAX_COLUMNS]; /* 0: left out */
+    unsigned spare[MAX_COLUMNS], spares;
 };
 
 struct table *table__new(const char *const *titles, unsigned name, unsigned optional)
 {
     struct table *table = g_new(struct table, 1);
 
-    *table = (struct table){g_ptr_array_new_with_free_func(g_free), 0, name, optional, {0}};
+    *table = (struct table){
+        .cells = g_ptr_array_new_with_free_func(g_free), .name = name, .optional = optional};
     for (; titles[table->columns]; table->columns++)
         table__add(table, titles[table->columns]);
     return table;
+}
+
+void table__spare(struct table *table, unsigned column)
+{
+    table->spare[table->spares++] = column;
 }
 
 void table__add(struct table *table, const char *text)
@@ -169,8 +176,11 @@ static void measure(struct table *table, int room)
     if (total_width(table) - MAX(*name - COMFORTABLE_NAME, 0) > room)
         for (unsigned i = table->optional; i < table->columns; i++)
             table->widths[i] = 0;
-    if (total_width(table) > room)
-        *name = MAX(*name - (total_width(table) - room), SHORTEST_NAME);
+
+    int slack = MAX(*name - SHORTEST_NAME, 0);
+    for (unsigned i = 0; i < table->spares && total_width(table) - slack > room; i++)
+        table->widths[table->spare[i]] = 0;
+    *name -= CLAMP(total_width(table) - room, 0, slack);
 }
 
 /* The end of a path or of a C++ name tells as much as its start. */
@@ -183,6 +193,9 @@ static void append_name(GString *line, const char *name, int width)
         const char *cut = fit(name, (width - 2) / (*name == '/' ? 4 : 2));
         const char *tail = fit(cut, excess + 2);
 
+        /* The cut may fall in the middle of a wide character. */
+        if (width_of(cut) - width_of(tail) < excess + 2)
+            tail = fit(tail, 2);
         g_string_append_printf(line, "%.*s..%s", (int)(cut - name), name, tail);
     } else {
         g_string_append(line, name);
@@ -190,21 +203,24 @@ static void append_name(GString *line, const char *name, int width)
     g_string_append_printf(line, "%*s", MAX(width - width_of(line->str + from), 0), "");
 }
 
-void table__finish(struct table *table, const struct page *page)
+unsigned table__finish(struct table *table, const struct page *page)
 {
     g_autoptr(GString) line = g_string_new(NULL);
+    unsigned shown = 0;
 
     measure(table, page->width);
     for (unsigned i = 0; i < table->cells->len; i++) {
         unsigned column = i % table->columns;
         int width = table->widths[column];
+        const char *text = table->cells->pdata[i];
 
+        shown |= width ? 1U << column : 0;
         if (width && line->len)
             g_string_append_printf(line, "%*s", GUTTER, "");
         if (width && column == table->name)
-            append_name(line, table->cells->pdata[i], width);
+            append_name(line, text, width);
         else if (width)
-            g_string_append_printf(line, "%*s", width, (char *)table->cells->pdata[i]);
+            g_string_append_printf(line, "%*s%s", width - width_of(text), "", text);
         if (column == table->columns - 1) {
             fprintf(page->out, "%s\n", g_strchomp(line->str));
             g_string_truncate(line, 0);
@@ -212,4 +228,5 @@ void table__finish(struct table *table, const struct page *page)
     }
     g_ptr_array_unref(table->cells);
     g_free(table);
+    return shown;
 }

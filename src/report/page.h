@@ -33,8 +33,12 @@ struct table;
  * A column whose cells are all empty is left out. */
 struct table *table__new(const char *const *titles, unsigned name, unsigned optional);
 
+/* Lets the column go if the table is too wide even with the shortest name. The first named goes
+ * first. */
+void table__spare(struct table *table, unsigned column);
+
 /* Adds the next cell, row by row. */
 void table__add(struct table *table, const char *text);
 
-/* Writes and frees it. */
-void table__finish(struct table *table, const struct page *page);
+/* Writes and frees it. Returns the set of 1 << column that were shown. */
+unsigned table__finish(struct table *table, const struct page *page);

@@ -10,9 +10,31 @@
 #define TOP_SPREADS 5
 #define LONGEST_SUBJECT 200
 
+enum routine_column {
+    NAME,
+    LIB,
+    CALLS,
+    OWN,
+    SHARE,
+    TOTAL,
+    ERROR,
+    SELF,
+    SHORTEST
+};
+
 static const char *plural(uint64_t count, const char *ending)
 {
     return count == 1 ? "" : ending;
+}
+
+/* How many bytes of a long text to show, without cutting a character in two. */
+static int shown_length(const char *text)
+{
+    int length = strnlen(text, LONGEST_SUBJECT);
+
+    while (length > LONGEST_SUBJECT - 3 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
 }
 
 /* The different values of one field of the runs, of which the first few are named. */
@@ -25,8 +47,9 @@ static char *describe_runs(const struct profile *profile, size_t field, const ch
         char *value = G_STRUCT_MEMBER(char *, profile->runs->pdata[i], field);
 
         if (value && g_hash_table_add(seen, value) && g_hash_table_size(seen) <= 3)
-            g_string_append_printf(text, "%s%.*s%s", text->len ? separator : "", LONGEST_SUBJECT,
-                                   value, strlen(value) > LONGEST_SUBJECT ? "..." : "");
+            g_string_append_printf(text, "%s%.*s%s", text->len ? separator : "",
+                                   shown_length(value), value,
+                                   strlen(value) > LONGEST_SUBJECT ? "..." : "");
     }
     if (g_hash_table_size(seen) > 3)
         g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - 3);
@@ -54,53 +77,56 @@ static struct cell error_cell(struct figure figure)
 }
 
 /* Libraries are numbered, so that routines can refer to them, if there are several. */
-static struct cell library_number(const struct summary *summary, const char *path)
+static GHashTable *number_libraries(const struct summary *summary)
 {
-    struct cell cell = {""};
+    GHashTable *numbers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    for (unsigned i = 0; summary->libraries->len > 1 && i < summary->libraries->len; i++)
-        if (((struct library_summary *)summary->libraries->pdata[i])->path == path)
-            snprintf(cell.text, sizeof(cell.text), "%u", i + 1);
-    return cell;
+    for (unsigned i = 0; summary->libraries->len > 1 && i < summary->libraries->len; i++) {
+        const struct library_summary *row = summary->libraries->pdata[i];
+
+        g_hash_table_insert(numbers, (void *)row->path, g_strdup_printf("%u", i + 1));
+    }
+    return numbers;
 }
 
 static void add_library_row(struct table *table, struct page *page, const struct summary *summary,
-                            const char *name, struct figure time, bool in_run)
+                            const char *number, const char *name, struct figure time, bool in_run)
 {
     table__add(table, in_run ? page__share(page, time, summary->run_ns).text : "");
     table__add(table, page__figure(page, time).text);
-    table__add(table, library_number(summary, name).text);
+    table__add(table, number ?: "");
     table__add(table, name);
 }
 
-static void write_libraries(const struct summary *summary, struct page *page)
+static void write_libraries(const struct summary *summary, struct page *page, GHashTable *numbers)
 {
     struct table *table = table__new((const char *[]){"Share", "Time", "Lib", "File", NULL}, 3, 4);
 
     for (unsigned i = 0; i < summary->libraries->len; i++) {
         const struct library_summary *row = summary->libraries->pdata[i];
 
-        add_library_row(table, page, summary, row->path, row->time, true);
+        add_library_row(table, page, summary, g_hash_table_lookup(numbers, row->path), row->path,
+                        row->time, true);
         if (row->untied.ns)
-            add_library_row(table, page, summary, "  of that, not tied to a routine", row->untied,
-                            true);
+            add_library_row(table, page, summary, NULL, "  of that, not tied to a routine",
+                            row->untied, true);
         if (row->workers.ns)
-            add_library_row(table, page, summary, "  besides, in its worker threads", row->workers,
-                            false);
+            add_library_row(table, page, summary, NULL, "  besides, in its worker threads",
+                            row->workers, false);
     }
-    add_library_row(table, page, summary, "outside these", summary->outside, true);
+    add_library_row(table, page, summary, NULL, "outside these", summary->outside, true);
     fputc('\n', page->out);
     table__finish(table, page);
 }
 
 static void add_routine_row(struct table *table, struct page *page, const struct summary *summary,
-                            const struct routine_summary *row)
+                            const struct routine_summary *row, GHashTable *numbers)
 {
     const char *library = summary->profile->libraries->pdata[row->routine->library];
     bool all_placed = row->complete && !row->tally.unplaced_calls;
 
     table__add(table, row->routine->name);
-    table__add(table, library_number(summary, library).text);
+    table__add(table, g_hash_table_lookup(numbers, library) ?: "");
     table__add(table, page__calls(page, row->tally.calls, row->complete).text);
     table__add(table, page__calls(page, row->program_calls, all_placed).text);
     table__add(table, page__share(page, row->run_total, summary->run_ns).text);
@@ -111,37 +137,65 @@ static void add_routine_row(struct table *table, struct page *page, const struct
     table__add(table, page__figure(page, row->max).text);
 }
 
-static void write_routines(const struct summary *summary, struct page *page, bool all)
+/* Returns whether there was room for the column Own. */
+static bool write_routines(const struct summary *summary, struct page *page, GHashTable *numbers,
+                           bool all)
 {
     static const char *const titles[] = {"Routine", "Lib",  "Calls", "Own", "Share", "Total",
                                          "+/-",     "Self", "Min",   "Max", NULL};
     const GPtrArray *routines = summary->routines;
     unsigned shown = all || routines->len <= TOP_ROUTINES + 2 ? routines->len : TOP_ROUTINES;
-    struct table *table = table__new(titles, 0, 8);
+    struct table *table = table__new(titles, NAME, SHORTEST);
     struct figure rest = {0};
 
+    table__spare(table, OWN);
+    table__spare(table, SELF);
+    table__spare(table, LIB);
+    table__spare(table, ERROR);
+    table__spare(table, SHARE);
     for (unsigned i = 0; i < routines->len; i++) {
         if (i < shown)
-            add_routine_row(table, page, summary, routines->pdata[i]);
+            add_routine_row(table, page, summary, routines->pdata[i], numbers);
         else
             figure__add(&rest, ((struct routine_summary *)routines->pdata[i])->self);
     }
     fputc('\n', page->out);
-    table__finish(table, page);
+
+    unsigned columns = table__finish(table, page);
     if (shown < routines->len)
         page__say(page, "", "... and %u more, with %s of self time; --all lists them.",
                   routines->len - shown, page__figure(page, rest).text);
+    return columns & 1U << OWN;
+}
+
+static bool has_several_hosts(const struct profile *profile)
+{
+    struct run *const *runs = (struct run *const *)profile->runs->pdata;
+
+    for (unsigned i = 1; i < profile->runs->len; i++)
+        if (g_strcmp0(runs[i]->host, runs[0]->host))
+            return true;
+    return false;
+}
+
+/* The caller owns the result. */
+static char *name_process(const struct process *process, bool with_host)
+{
+    if (!process || !process->pid)
+        return g_strdup("");
+    if (process->rank >= 0)
+        return g_strdup_printf("rank %d", process->rank);
+    if (with_host && process->host)
+        return g_strdup_printf("pid %d on %.*s", process->pid, (int)strcspn(process->host, "."),
+                               process->host);
+    return g_strdup_printf("pid %d", process->pid);
 }
 
 static void add_spread_row(struct table *table, struct page *page, const char *name,
-                           const struct spread *spread)
+                           const struct spread *spread, bool with_host)
 {
-    const struct process *slowest = spread->slowest;
-    char who[32] = "";
+    g_autofree char *who = name_process(spread->slowest, with_host);
 
-    if (slowest)
-        snprintf(who, sizeof(who), "%s %d", slowest->rank >= 0 ? "rank" : "pid",
-                 slowest->rank >= 0 ? slowest->rank : slowest->pid);
     table__add(table, name);
     table__add(table, page__figure(page, spread->min).text);
     table__add(table, page__figure(page, spread->mean).text);
@@ -157,12 +211,13 @@ static void write_balance(const struct summary *summary, struct page *page, bool
         g_strdup_printf("Over %s processes", cell__count(balance->processes).text);
     struct table *table =
         table__new((const char *[]){title, "Min", "Mean", "Max", "Max in", NULL}, 0, 4);
+    bool with_host = has_several_hosts(summary->profile);
 
-    add_spread_row(table, page, "all libraries", &balance->inside);
+    add_spread_row(table, page, "all libraries", &balance->inside, with_host);
     for (unsigned i = 0; i < shown; i++)
         add_spread_row(table, page,
                        ((struct routine_summary *)summary->routines->pdata[i])->routine->name,
-                       &balance->routines[i]);
+                       &balance->routines[i], with_host);
     fputc('\n', page->out);
     table__finish(table, page);
     if (balance->folded)
@@ -172,7 +227,7 @@ static void write_balance(const struct summary *summary, struct page *page, bool
     balance__free(balance);
 }
 
-static void write_legend(const struct summary *summary, const struct page *page)
+static void write_legend(const struct page *page, bool own_calls)
 {
     static const char *const meanings[] = {NULL, "~ estimate", "> at least", "< at most",
                                            "? unknown"};
@@ -184,24 +239,26 @@ static void write_legend(const struct summary *summary, const struct page *page)
     g_string_append(legend, legend->len ? "; the rest is exact." : "All figures are exact.");
     fputc('\n', page->out);
     page__say(page, "", "%s%s", legend->str,
-              summary->routines->len ? " Own: calls by the program itself, not by a library." : "");
+              own_calls ? " Own: calls by the program itself, not by a library." : "");
 }
 
 void text__write(const struct summary *summary, const struct report_options *options, FILE *out)
 {
     struct page page = {out, MAX(options->width, NARROWEST), 0};
+    g_autoptr(GHashTable) numbers = number_libraries(summary);
+    bool own_calls = false;
 
     write_head(summary, &page);
     if (summary->libraries->len)
-        write_libraries(summary, &page);
+        write_libraries(summary, &page, numbers);
     if (summary->routines->len)
-        write_routines(summary, &page, options->all);
+        own_calls = write_routines(summary, &page, numbers, options->all);
     else
         fputs("\nNo call of a target was recorded.\n", out);
     if (balance__processes(summary->profile) > 1)
         write_balance(summary, &page, options->all);
     if (summary->libraries->len)
-        write_legend(summary, &page);
+        write_legend(&page, own_calls);
     fputc('\n', out);
     caveats__write(summary, &page);
 }
