@@ -13,6 +13,9 @@ SANITIZED = BUILD=$(BUILD)/sanitized CC=$(CLANG) \
 test:
 	+BUILD=$(BUILD) tests/run --no-setup
 
+# No test runs the benchmark, but it must keep compiling.
+test-programs: bench-programs
+
 unit-tests: $(UNIT_TESTS)
 
 sanitized-unit-tests:

@@ -98,7 +98,7 @@ two_processes() {
 @test "with no options, the demo's long calls are exact and its tiny ones estimated" {
     private_libraries "$BLAS" "$LAPACK" "$LIBDIR/libfftw3.so.3"
     profile -- "$BUILD/demo"
-    for name in dgesv_ fftw_execute; do
+    for name in dgemm_ dposv_ fftw_execute; do
         check "row(\"$name\") | .complete and .calls == $(awk -v name="$name" '$5 == name {print $2}' out)"
     done
     check 'row("ddot_") | (.complete | not) and .total_quality == "estimate"'

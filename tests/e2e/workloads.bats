@@ -5,6 +5,8 @@ load common
 load core
 
 WORKLOADS=$ROOT/tests/workloads
+# Ranks that spin while they wait crawl when the machine has other work.
+export OMPI_MCA_mpi_yield_when_idle=1
 
 # entries NAME: the calls of that name, over all libraries.
 entries() {

@@ -9,13 +9,14 @@
 
 #define ORDER 400
 #define FFT_SIDE 512
-#define DOT_LENGTH 256
+#define DOT_LENGTH 128
 #define DOTS_PER_STEP 10000
 
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *, size_t, size_t);
-void dgesv_(const int *, const int *, double *, const int *, int *, double *, const int *, int *);
+void dposv_(const char *, const int *, const int *, double *, const int *, double *, const int *,
+            int *, size_t);
 double ddot_(const int *, const double *, const int *, const double *, const int *);
 
 static const int order = ORDER;
@@ -42,13 +43,13 @@ static int multiply(void)
 static int solve(void)
 {
     double right_side[ORDER];
-    int pivots[ORDER], columns = 1, info;
+    int columns = 1, info;
 
     memcpy(c, a, sizeof(c));
     memcpy(right_side, b, sizeof(right_side));
-    dgesv_(&order, &columns, c, &order, pivots, right_side, &order, &info);
+    dposv_("U", &order, &columns, c, &order, right_side, &order, &info, 1);
     if (info) {
-        fprintf(stderr, "demo: dgesv_ failed with info %d\n", info);
+        fprintf(stderr, "demo: dposv_ failed with info %d\n", info);
         exit(1);
     }
     return 1;
@@ -86,12 +87,14 @@ int main(void)
         a[i] = drand48() - 0.5;
         b[i] = drand48() - 0.5;
     }
+    for (int i = 0; i < ORDER; i++)
+        a[i * ORDER + i] = ORDER; /* positive definite, as dposv_ needs */
     plan = fftw_plan_dft_2d(FFT_SIDE, FFT_SIDE, field, spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
     for (int i = 0; i < FFT_SIDE * FFT_SIDE; i++)
         field[i][0] = drand48();
 
     run_phase("dgemm_", multiply, 1.0);
-    run_phase("dgesv_", solve, 0.4);
+    run_phase("dposv_", solve, 0.4);
     run_phase("fftw_execute", transform, 0.3);
     run_phase("ddot_", take_dot_products, 0.8);
     fftw_destroy_plan(plan);
