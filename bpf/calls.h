@@ -46,10 +46,12 @@ __noinline int refresh_grant(void)
 }
 
 /* Only session programs call this, and their kernels all have the helper. */
-static __always_inline bool may_have_uretprobe(struct thread_state *thread)
+static __always_inline bool may_have_uretprobe(struct thread_state *thread, bool *is_first)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct mm_struct *mm = task->mm;
+
+    *is_first = !mm->uprobes_state.xol_area;
 
     if (control.seccomp_is_fatal && bpf_core_field_exists(task->seccomp.mode) && task->seccomp.mode)
         return false;
@@ -57,7 +59,7 @@ static __always_inline bool may_have_uretprobe(struct thread_state *thread)
         return true;
 
     /* The kernel adds one page of code of its own, for the trampoline. */
-    __u64 pages = mm->exec_vm - (mm->uprobes_state.xol_area ? 1 : 0);
+    __u64 pages = mm->exec_vm - !*is_first;
     if (pages > thread->granted_pages || thread->grants_version != control.grants_version)
         refresh_grant();
     return pages <= thread->granted_pages;
@@ -175,8 +177,9 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
         return NO_URETPROBE;
     }
 
+    bool is_first = false;
     __u16 timing = flags & PROBE_HAS_RETURNS ? FRAME_INSTRUCTION : 0;
-    if (in_session && flags & PROBE_URETPROBE && may_have_uretprobe(thread))
+    if (in_session && flags & PROBE_URETPROBE && may_have_uretprobe(thread, &is_first))
         timing = FRAME_URETPROBE;
     else if (!timing)
         row->sampled_calls++;
@@ -188,6 +191,8 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
     frame->return_address = return_address;
     frame->link = cookie >> 32;
     push_frame(thread, outer, probe, timing, frame);
+    if (timing == FRAME_URETPROBE && is_first)
+        thread->summary.cost_ns += control.costs.trampoline_ns;
     if (timing == FRAME_INSTRUCTION && flags & PROBE_IS_RETURN)
         end_tail_callers(slot, frame->start_ns);
     return timing == FRAME_URETPROBE ? WITH_URETPROBE : NO_URETPROBE;
@@ -206,6 +211,23 @@ static __always_inline bool loops_back(struct thread_state *thread, const struct
     return slot_holds_call(thread, top, read_word(slot));
 }
 
+/* A call that is not recorded still gets a frame, or the layer that it forwards to would be taken
+ * for a call of its own if recording resumes in between. */
+__noinline int start_unrecorded_call(__u32 probe_id, __u64 slot)
+{
+    struct probe *probe = bpf_map_lookup_elem(&probes, &probe_id);
+    struct thread_state *thread = find_thread();
+
+    if (!probe || !thread || thread->depth >= MAX_FRAMES)
+        return 0;
+
+    struct frame *outer = top_frame(thread), *frame = frame_at(thread, thread->depth);
+    frame->return_address = outer && outer->slot == slot ? outer->return_address : read_word(slot);
+    frame->slot = slot;
+    push_frame(thread, outer, probe, 0, frame);
+    return 0;
+}
+
 static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *thread,
                                     const struct probe *probe, __u64 cookie, bool recording,
                                     bool in_session)
@@ -215,15 +237,15 @@ static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *t
 
     if (seen_by_newer_link(thread, REGS_IP(regs), cookie >> 32))
         return NO_URETPROBE;
-    if (recording && thread->summary.in_scope && !(probe->flags & PROBE_MUTED) &&
-        !loops_back(thread, probe, slot)) {
+    if (thread->summary.in_scope && !loops_back(thread, probe, slot)) {
         struct frame *outer = open_frame(thread, slot, probe->routine);
-        bool forwarded =
-            outer && outer->family == probe->family && outer->routine != probe->routine;
 
-        if (!forwarded)
+        if (outer && outer->family == probe->family && outer->routine != probe->routine)
+            charged = outer->routine; /* forwarded */
+        else if (recording && !(probe->flags & PROBE_MUTED))
             return start_call(thread, outer, probe, cookie, slot, in_session);
-        charged = outer->routine;
+        else
+            start_unrecorded_call(cookie, slot);
     }
     charge_hit(cookie, charged);
     return NO_URETPROBE;

@@ -44,6 +44,8 @@ static __always_inline void copy_stack(struct sample *sample, __u64 pages, __u64
 {
     __u64 sp = sample->head.sp, first = PAGE_SIZE - (sp & (PAGE_SIZE - 1));
 
+    /* Keeps the compiler from a negation, after which older verifiers lose the bounds. */
+    barrier_var(first);
     bpf_probe_read_user(sample->stack, first, (void *)sp);
     sample->stack_size = first;
     for (__u64 page = 0; page < pages - 1 && page < wanted; page++) {

@@ -48,10 +48,11 @@ struct cookie_key {
 /* ---- Settings and the kill switch ---- */
 
 struct probe_costs {
-    __u32 entry_ns;     /* one emulated trap */
-    __u32 step_ns;      /* what single-stepping adds to a trap */
-    __u32 uretprobe_ns; /* what a uretprobe adds to a call */
-    __u32 return_ns;    /* one trap on a return instruction */
+    __u32 entry_ns;      /* one emulated trap */
+    __u32 step_ns;       /* what single-stepping adds to a trap */
+    __u32 uretprobe_ns;  /* what a uretprobe adds to a call */
+    __u32 return_ns;     /* one trap on a return instruction */
+    __u32 trampoline_ns; /* what a process's first uretprobe adds, while the kernel maps a page */
     __u32 sample_ns;
     /* The part of a call's cost that falls between its two readings of the clock. */
     __u32 inside_uretprobe_ns, inside_return_ns;

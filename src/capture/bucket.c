@@ -139,7 +139,7 @@ void routine__publish(const struct target_routine *routine, const struct arming 
                      (takes_uretprobe(routine, arming) ? PROBE_URETPROBE : 0) |
                      (routine->returns_armed ? PROBE_HAS_RETURNS : 0) |
                      (routine->open_exit ? PROBE_OPEN_EXIT : 0) |
-                     (routine->family->shed ? PROBE_MUTED : 0) |
+                     (routine->family->muted ? PROBE_MUTED : 0) |
                      (routine->family->on_trial ? PROBE_ON_TRIAL : 0);
 
     for (unsigned i = 0; i < routine->plan->bodies->len; i++) {

@@ -56,7 +56,7 @@ static void shed(struct budget *budget, struct family *family, int for_pid)
         g_ptr_array_add(scope->shed_families, family);
     if (!family->on_trial)
         family->hot_since_ns = now;
-    family->shed = true;
+    family->shed = family->muted = true;
     family->on_trial = false;
     family->shed_ns = now;
     family->sampled_ns = 0;
@@ -73,7 +73,6 @@ static void rearm(struct budget *budget, struct family *family)
     family->shed = false;
     family->on_trial = budget->rate > 0;
     family->rearmed_ns = clock__now();
-    budget->kernel->control->window++;
     g_ptr_array_add(budget->rearming, family);
     probes__rearm(budget->scope->probes, family);
 }
@@ -210,8 +209,14 @@ void budget__on_armed(struct budget *budget)
 {
     if (budget->stopped)
         return;
-    for (unsigned i = 0; i < budget->rearming->len; i++)
-        outages__close(budget->scope->outages, budget->rearming->pdata[i], clock__now());
+    for (unsigned i = 0; i < budget->rearming->len; i++) {
+        struct family *family = budget->rearming->pdata[i];
+
+        family->muted = false;
+        budget->kernel->control->window++;
+        probes__publish(budget->scope->probes, family);
+        outages__close(budget->scope->outages, family, clock__now());
+    }
     g_ptr_array_set_size(budget->rearming, 0);
     if (!budget->resuming)
         return;

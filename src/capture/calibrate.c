@@ -15,6 +15,8 @@
 
 #define ROUNDS 9
 #define CALLS_PER_ROUND 40
+/* It can be measured only once, so a disturbance must not count in full. */
+#define LONGEST_TRAMPOLINE_NS (60 * MICROSECOND)
 #define TICKS 9
 #define TICK_PERIOD_NS (300 * MICROSECOND)
 #define TICK_PATIENCE_NS (50 * MILLISECOND)
@@ -135,6 +137,14 @@ static void measure_calls(const struct kernel *kernel, struct thread_id id,
         measures[i] = (struct measure){median(call_ns[i], ROUNDS), median(inside_ns[i], ROUNDS)};
 }
 
+static uint64_t time_first_uretprobe(void)
+{
+    uint64_t start = clock__now();
+
+    specimen_emulated();
+    return clock__now() - start;
+}
+
 /* A sample shows as the longest pause in a loop that only reads the clock. */
 static uint64_t measure_sample(const struct kernel *kernel)
 {
@@ -208,8 +218,12 @@ bool calibrate(struct kernel *kernel, GError **error)
 
     bool works = read_own_thread(kernel, &own) && own.state.summary.in_scope;
     if (works) {
+        uint64_t first_ns = time_first_uretprobe();
+
         measure_calls(kernel, own.state.summary.id, measures);
         control->costs = derive_costs(measures);
+        control->costs.trampoline_ns =
+            MIN(excess(first_ns, measures[EMULATED].call_ns), LONGEST_TRAMPOLINE_NS);
         control->costs.sample_ns = measure_sample(kernel);
         control->seccomp_is_fatal = kernel->backend == BACKEND_SESSION && seccomp_is_fatal();
     }

@@ -13,6 +13,7 @@ struct family {
     uint32_t number;
     GPtrArray *routines; /* struct target_routine, of all files */
     bool shed, on_trial;
+    bool muted;            /* from its shedding until all its probes are back */
     uint64_t shed_ns;      /* when it was last shed; 0 if never */
     uint64_t sampled_ns;   /* since then */
     uint64_t hot_since_ns; /* the first of the sheddings that have followed each other closely */

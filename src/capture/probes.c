@@ -347,7 +347,6 @@ void probes__rearm(struct probes *probes, struct family *family)
             isolate(probes, routine->bucket, family);
         renew(probes, routine->bucket, false);
     }
-    probes__publish(probes, family);
     renew_landings(probes, family);
 }
 

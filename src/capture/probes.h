@@ -23,7 +23,7 @@ void probes__want_landing(struct probes *probes, struct target_routine *routine,
 void probes__forget_process(struct probes *probes, int pid);
 bool probes__cover(const struct probes *probes, const struct file *file, int pid);
 
-/* Follows a change in whether the family is shed or on trial. Recording stops at once. */
+/* Each follows a change in the family: to shed and muted, to no longer shed, or any other. */
 void probes__shed(struct probes *probes, struct family *family);
 void probes__rearm(struct probes *probes, struct family *family);
 void probes__publish(struct probes *probes, const struct family *family);
