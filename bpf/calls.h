@@ -8,6 +8,9 @@
 #define WITH_URETPROBE 0
 #define NO_URETPROBE 1
 
+#define TIGHT_LOOP_CALLS 16
+#define TIGHT_LOOP_NS 20000
+
 static __always_inline __u64 trap_cost(const struct probe *probe)
 {
     if (probe->flags & PROBE_RETURN)
@@ -75,7 +78,7 @@ __noinline int flush_caller(__u32 routine)
         return 0;
 
     struct thread_summary *summary = &thread->summary;
-    struct caller_key key = {summary->id, routine, row->caller};
+    struct caller_key key = {ROW_KEY(summary->id, routine), row->caller};
     struct caller *known = bpf_map_lookup_elem(&callers, &key);
     struct caller fresh;
 
@@ -97,7 +100,7 @@ __noinline int flush_caller(__u32 routine)
 
 __noinline int ask_for_landing(__u32 pid, __u32 routine, __u64 address)
 {
-    struct caller_key key = {{pid, 0, 0}, routine, address};
+    struct caller_key key = {(__u64)pid << ROUTINE_BITS | routine, address};
 
     if (!bpf_map_lookup_elem(&landings_asked, &key) &&
         !bpf_map_update_elem(&landings_asked, &key, &routine, BPF_NOEXIST))
@@ -115,19 +118,30 @@ static __always_inline bool seen_by_newer_link(struct thread_state *thread, __u6
     return seen;
 }
 
-static __always_inline void count_call(struct row *row, __u32 routine, const struct frame *outer,
-                                       __u64 return_address)
+/* After a tail call the slot may hold the trampoline's address. */
+static __always_inline __u64 return_address_at(__u64 slot, const struct frame *outer)
 {
-    row->calls++;
-    if (outer && outer->flags & FRAME_IN_GROUP) {
-        row->nested_calls++;
-        return;
-    }
+    return outer && outer->slot == slot ? outer->return_address : read_word(slot);
+}
+
+static __always_inline void count_caller(struct row *row, __u32 routine, __u64 return_address)
+{
     if (row->caller != return_address) {
         flush_caller(routine);
         row->caller = return_address;
     }
     row->caller_calls++;
+}
+
+/* Reading the stack is a quarter of our cost. In a tight loop the return address is taken to be the
+ * last one, and the uretprobe, which learns it for nothing, sets the count of callers right. */
+static __always_inline bool in_tight_loop(const struct thread_state *thread, const struct row *row,
+                                          __u32 routine, __u64 slot, __u64 now)
+{
+    const struct frame *last = &thread->frames[0];
+
+    return !thread->depth && last->routine == routine && last->slot == slot &&
+           row->caller_calls >= TIGHT_LOOP_CALLS && now - last->start_ns < TIGHT_LOOP_NS;
 }
 
 static __always_inline void push_frame(struct thread_state *thread, const struct frame *outer,
@@ -152,7 +166,6 @@ static __always_inline void push_frame(struct thread_state *thread, const struct
     frame->family = probe->family;
     frame->callees_ns = 0;
     frame->cost_ns = thread->summary.cost_ns - inside;
-    frame->start_ns = bpf_ktime_get_ns();
     thread->depth++;
 }
 
@@ -161,40 +174,50 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
                                       bool in_session)
 {
     struct row *row = get_row(thread, probe->routine);
-    __u64 return_address = outer && outer->slot == slot ? outer->return_address : read_word(slot);
     __u32 flags = probe->flags;
+    __u16 timing = flags & PROBE_HAS_RETURNS ? FRAME_INSTRUCTION : 0;
+    bool is_first = false;
 
     if (!row) {
         note_unrecorded(cookie);
         return NO_URETPROBE;
     }
-    count_call(row, probe->routine, outer, return_address);
     charge(thread, row, probe, trap_cost(probe));
+    if (in_session && flags & PROBE_URETPROBE && may_have_uretprobe(thread, &is_first))
+        timing = FRAME_URETPROBE;
+
+    __u64 now = bpf_ktime_get_ns();
+    __u64 return_address =
+        timing == FRAME_URETPROBE && in_tight_loop(thread, row, probe->routine, slot, now)
+            ? row->caller
+            : return_address_at(slot, outer);
+
+    row->calls++;
+    if (outer && outer->flags & FRAME_IN_GROUP)
+        row->nested_calls++;
+    else
+        count_caller(row, probe->routine, return_address);
     if (thread->depth >= MAX_FRAMES) {
         /* Deep recursion loses nothing but the single calls' durations. */
         if (outer && outer->routine != probe->routine)
             row->missed_calls++;
         return NO_URETPROBE;
     }
-
-    bool is_first = false;
-    __u16 timing = flags & PROBE_HAS_RETURNS ? FRAME_INSTRUCTION : 0;
-    if (in_session && flags & PROBE_URETPROBE && may_have_uretprobe(thread, &is_first))
-        timing = FRAME_URETPROBE;
-    else if (!timing)
+    if (!timing)
         row->sampled_calls++;
-    else if (flags & PROBE_OPEN_EXIT)
+    else if (timing == FRAME_INSTRUCTION && flags & PROBE_OPEN_EXIT)
         ask_for_landing(thread->summary.id.pid, probe->routine, return_address);
 
     struct frame *frame = frame_at(thread, thread->depth);
     frame->slot = slot;
     frame->return_address = return_address;
+    frame->start_ns = now;
     frame->link = cookie >> 32;
     push_frame(thread, outer, probe, timing, frame);
     if (timing == FRAME_URETPROBE && is_first)
         thread->summary.cost_ns += control.costs.trampoline_ns;
     if (timing == FRAME_INSTRUCTION && flags & PROBE_IS_RETURN)
-        end_tail_callers(slot, frame->start_ns);
+        end_tail_callers(slot, now);
     return timing == FRAME_URETPROBE ? WITH_URETPROBE : NO_URETPROBE;
 }
 
@@ -222,7 +245,7 @@ __noinline int start_unrecorded_call(__u32 probe_id, __u64 slot)
         return 0;
 
     struct frame *outer = top_frame(thread), *frame = frame_at(thread, thread->depth);
-    frame->return_address = outer && outer->slot == slot ? outer->return_address : read_word(slot);
+    frame->return_address = return_address_at(slot, outer);
     frame->slot = slot;
     push_frame(thread, outer, probe, 0, frame);
     return 0;
@@ -261,6 +284,11 @@ static __always_inline void on_uretprobe(struct pt_regs *regs, struct thread_sta
         return;
 
     struct row *row = find_row(thread, top->routine);
+    if (row && thread->depth == 1 && top->return_address != REGS_IP(regs) &&
+        row->caller == top->return_address && row->caller_calls) {
+        row->caller_calls--;
+        count_caller(row, top->routine, REGS_IP(regs));
+    }
     pop_frame(thread, top, row, CALL_RETURNED, now);
     top = top_frame(thread);
     if (top && top->slot == slot)

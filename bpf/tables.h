@@ -32,7 +32,7 @@ TABLE(processes, HASH, __u32, struct process_state, 1);
 TABLE(grants, HASH, __u32, struct grant, 1);
 TABLE(static_programs, HASH, struct program_key, __u32, 64);
 TABLE(threads, HASH, __u64, struct thread_state, 1);
-TABLE(rows, HASH, struct row_key, struct row, 1);
+TABLE(rows, HASH, __u64, struct row, 1);
 TABLE(callers, HASH, struct caller_key, struct caller, 1);
 TABLE(landings_asked, LRU_HASH, struct caller_key, __u32, 4096);
 RING(events, 1 << 20);

@@ -88,7 +88,8 @@ __noinline int add_thread(int only_in_scope)
         start = control.start_ns;
     thread->summary.id.pid = visible_pid(task);
     thread->summary.id.tid = visible_id((__u64)task);
-    thread->summary.id.serial = bpf_ktime_get_ns();
+    thread->summary.id.serial =
+        key << (64 - TID_BITS) | bpf_ktime_get_ns() << (TID_BITS + ROUTINE_BITS) >> TID_BITS;
     thread->summary.start_ns = start;
     thread->summary.in_scope = in_scope;
     thread->budget.credit_ns = control.allowance_ns;
@@ -109,14 +110,14 @@ static __always_inline struct thread_state *get_thread(bool only_in_scope)
 
 static __always_inline struct row *find_row(struct thread_state *thread, __u32 routine)
 {
-    struct row_key key = {thread->summary.id, routine};
+    __u64 key = ROW_KEY(thread->summary.id, routine);
 
     return bpf_map_lookup_elem(&rows, &key);
 }
 
 static __always_inline struct row *get_row(struct thread_state *thread, __u32 routine)
 {
-    struct row_key key = {thread->summary.id, routine};
+    __u64 key = ROW_KEY(thread->summary.id, routine);
     struct row *row = bpf_map_lookup_elem(&rows, &key);
 
     if (row)

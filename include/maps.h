@@ -10,7 +10,9 @@
 
 /* The kernel keeps no more than 64 return probes pending for a thread. A power of two. */
 #define MAX_FRAMES 64
-#define MAX_PROBES (1 << 17)
+#define ROUTINE_BITS 17
+#define MAX_PROBES (1 << ROUTINE_BITS)
+#define TID_BITS 22
 
 /* ---- Probes: written by the loader ---- */
 
@@ -136,12 +138,13 @@ struct frame {
 
 struct thread_id {
     __u32 pid, tid;
-    __u32 serial; /* tells apart the threads that have had this tid */
+    /* The kernel's own tid, and below it a stamp that tells apart the threads that have had it. The
+     * lowest ROUTINE_BITS are 0. */
+    __u64 serial;
 };
 
 struct caller_key {
-    struct thread_id thread;
-    __u32 routine;
+    __u64 row;
     __u64 address;
 };
 
@@ -183,10 +186,9 @@ struct thread_state {
 
 /* ---- Counts and latency, by pid, tid and routine ---- */
 
-struct row_key {
-    struct thread_id thread;
-    __u32 routine;
-};
+/* One word, which the kernel hashes much faster than three. */
+#define ROW_KEY(thread, routine) ((thread).serial | (routine))
+#define ROUTINE_OF_ROW(key) ((key) & (MAX_PROBES - 1))
 
 /* The counters mean what those of struct tally do. */
 struct row {

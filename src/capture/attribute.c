@@ -35,6 +35,7 @@ struct reading {
     struct call calls[MAX_CALLS];
     size_t count;
     struct file *library; /* the innermost numerical one on the stack */
+    bool in_probe;        /* the time is that of a probe, not of the library */
     bool in_program;      /* the stack holds code that is neither such a library nor a runtime */
 };
 
@@ -97,12 +98,11 @@ static bool was_called_from(const struct reading *reading, const struct target_r
                             uint64_t address)
 {
     const struct kernel *kernel = reading->scope->collector.kernel;
-    struct caller_key key = {reading->sample->head.thread, routine->number, address};
-    struct row_key row_key = {key.thread, key.routine};
+    struct caller_key key = {ROW_KEY(reading->sample->head.thread, routine->number), address};
     struct caller caller;
     struct row row;
 
-    return !bpf_map_lookup_elem(kernel->maps.rows, &row_key, &row) &&
+    return !bpf_map_lookup_elem(kernel->maps.rows, &key.row, &row) &&
            (row.caller == address || !bpf_map_lookup_elem(kernel->maps.callers, &key, &caller));
 }
 
@@ -131,8 +131,7 @@ static struct target_routine *seen_callee(const struct reading *reading, uint64_
 {
     struct attributor *attributor = reading->attributor;
     uint32_t window = reading->scope->collector.kernel->control->window;
-    void *key = GSIZE_TO_POINTER(address ^ (uint64_t)reading->sample->head.thread.serial << 32),
-         *routine;
+    void *key = GSIZE_TO_POINTER(address ^ reading->sample->head.thread.serial), *routine;
 
     if (attributor->seen_in_window != window ||
         g_hash_table_size(attributor->seen_callees) >= MAX_KNOWN_CALLEES)
@@ -203,6 +202,8 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
         if (routine && (i || runs_untimed(reading, routine) ||
                         (!sample->head.in_kernel && offset > body->entry.offset)))
             add_untimed(reading, routine, slot);
+        else if (routine)
+            reading->in_probe = true;
         if (numerical && !reading->library)
             reading->library = file;
         reading->in_program |=
@@ -288,7 +289,7 @@ static void credit(struct reading *reading)
     struct call calls[MAX_CALLS];
     size_t count = logical_calls(reading, calls);
 
-    if (!count && !reading->library)
+    if (reading->in_probe || (!count && !reading->library))
         return;
 
     struct thread *thread = process__thread(reading->process->record, sample->head.thread.tid);
@@ -315,7 +316,7 @@ static int on_sample(void *context, void *data, size_t size)
     reading.process = scope__find(attributor->scope, reading.sample->head.thread.pid);
     reading.count = 0;
     reading.library = NULL;
-    reading.in_program = false;
+    reading.in_program = reading.in_probe = false;
     if (reading.process && reading.process->uses->len) {
         add_unwound_calls(&reading, add_timed_calls(&reading, attributor->stack));
         credit(&reading);

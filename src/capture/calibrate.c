@@ -121,7 +121,7 @@ static void measure_calls(const struct kernel *kernel, struct thread_id id,
 
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < SPECIMENS; i++) {
-            struct row_key key = {id, FIRST_PROBE + i};
+            __u64 key = ROW_KEY(id, FIRST_PROBE + i);
             struct row row = {0};
             uint64_t start = clock__now();
 

@@ -17,6 +17,7 @@
 
 #define TICK_NS (125 * MILLISECOND)
 #define TICKS_PER_CHORES 8
+#define SOURCES 4
 
 struct capture {
     struct capture_options options;
@@ -43,7 +44,7 @@ static bool needs_grants(const struct capture *capture)
 
 static void listen_to(const struct capture *capture, int fd, uint32_t flags)
 {
-    struct epoll_event wanted = {.events = EPOLLIN | flags};
+    struct epoll_event wanted = {.events = EPOLLIN | flags, .data.fd = fd};
 
     epoll_ctl(capture->epoll, EPOLL_CTL_ADD, fd, &wanted);
 }
@@ -208,9 +209,12 @@ static void on_event(void *context, const struct event *event)
         budget__on_event(capture->budget, event);
 }
 
-static void on_change(void *context, const struct change *change)
+static bool on_change(void *context, const struct change *change)
 {
-    scope__on_change(((struct capture *)context)->scope, change);
+    struct scope *scope = ((struct capture *)context)->scope;
+
+    scope__on_change(scope, change);
+    return scope__find(scope, change->pid);
 }
 
 /* Returns whether there is more to read. */
@@ -244,8 +248,6 @@ static bool advance(struct capture *capture)
     struct scope *scope = capture->scope;
     bool more = false;
 
-    if (capture->options.gate)
-        gate__admit(capture->options.gate);
     for (int round = 0; round < 2 && (!round || g_hash_table_size(scope->changed)); round++) {
         more = read_feed(capture);
         if (must_arm_first(capture)) {
@@ -296,15 +298,24 @@ static void do_chores(struct capture *capture)
     capture->lost_events = lost_events;
 }
 
+/* Also takes the edge that a filling ring of samples gives. */
+static void attend_to_descriptors(struct capture *capture)
+{
+    struct epoll_event ready[SOURCES];
+    struct signalfd_siginfo lease_break;
+
+    for (int i = epoll_wait(capture->epoll, ready, SOURCES, 0); i-- > 0;) {
+        if (ready[i].data.fd == capture->lease_breaks &&
+            read(capture->lease_breaks, &lease_break, sizeof(lease_break)) > 0)
+            probes__check_files(capture->scope->probes);
+        else if (capture->options.gate && ready[i].data.fd == gate__fd(capture->options.gate))
+            gate__admit(capture->options.gate);
+    }
+}
+
 int capture__work(struct capture *capture)
 {
-    struct signalfd_siginfo lease_break;
-    struct epoll_event ready[4];
-
-    /* The edge that a filling ring of samples gives has to be taken. */
-    int count = epoll_wait(capture->epoll, ready, G_N_ELEMENTS(ready), 0);
-    if (count > 0 && read(capture->lease_breaks, &lease_break, sizeof(lease_break)) > 0)
-        probes__check_files(capture->scope->probes);
+    attend_to_descriptors(capture);
     if (clock__now() >= capture->next_tick_ns) {
         capture->next_tick_ns = clock__now() + TICK_NS;
         budget__tick(capture->budget);
@@ -318,9 +329,8 @@ int capture__work(struct capture *capture)
         attributor__drain(capture->attributor);
     sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
 
-    uint64_t now = clock__now();
-    return more || now >= capture->next_tick_ns ? 0
-                                                : (capture->next_tick_ns - now) / MILLISECOND + 1;
+    uint64_t now = clock__now(), due_ns = MIN(capture->next_tick_ns, feed__due_ns(capture->feed));
+    return more || now >= due_ns ? 0 : (due_ns - now) / MILLISECOND + 1;
 }
 
 void capture__suspend(struct capture *capture, bool suspended)

@@ -14,12 +14,15 @@ void collect__peek(const struct kernel *kernel, const struct thread_summary *thr
                    void (*visit)(void *context, uint32_t routine, const struct row *row),
                    void *context)
 {
-    struct row_key key = {thread->id, thread->last_row};
     struct row row;
 
-    for (; key.routine && !bpf_map_lookup_elem(kernel->maps.rows, &key, &row);
-         key.routine = row.previous)
-        visit(context, key.routine, &row);
+    for (uint32_t routine = thread->last_row; routine; routine = row.previous) {
+        uint64_t key = ROW_KEY(thread->id, routine);
+
+        if (bpf_map_lookup_elem(kernel->maps.rows, &key, &row))
+            return;
+        visit(context, routine, &row);
+    }
 }
 
 struct tally *collect__tally(struct collector *collector, struct thread *thread,
@@ -75,7 +78,7 @@ static void take_row(void *context, uint32_t number, const struct row *row)
 {
     struct harvest *harvest = context;
     struct target_routine *routine = catalog__routine(harvest->collector->catalog, number);
-    struct row_key key = {harvest->id, number};
+    __u64 key = ROW_KEY(harvest->id, number);
 
     bpf_map_delete_elem(harvest->collector->kernel->maps.rows, &key);
     if (!harvest->process || !routine || !row->calls)
@@ -90,18 +93,20 @@ static void take_row(void *context, uint32_t number, const struct row *row)
 static void take_callers(const struct harvest *harvest, const struct thread_summary *summary)
 {
     struct collector *collector = harvest->collector;
-    struct caller_key key = {summary->id, summary->last_caller_routine,
+    struct caller_key key = {ROW_KEY(summary->id, summary->last_caller_routine),
                              summary->last_caller_address};
     struct caller caller;
 
-    while (key.routine && !bpf_map_lookup_elem(collector->kernel->maps.callers, &key, &caller)) {
-        struct target_routine *routine = catalog__routine(collector->catalog, key.routine);
+    while (ROUTINE_OF_ROW(key.row) &&
+           !bpf_map_lookup_elem(collector->kernel->maps.callers, &key, &caller)) {
+        struct target_routine *routine =
+            catalog__routine(collector->catalog, ROUTINE_OF_ROW(key.row));
 
         bpf_map_delete_elem(collector->kernel->maps.callers, &key);
         if (harvest->thread && routine)
             place_calls(collect__tally(collector, harvest->thread, routine), harvest->process,
                         key.address, caller.calls);
-        key.routine = caller.previous_routine;
+        key.row = ROW_KEY(summary->id, caller.previous_routine);
         key.address = caller.previous_address;
     }
 }
@@ -170,7 +175,7 @@ void collect__open_calls(struct collector *collector, struct thread_state *threa
     for (uint32_t depth = MIN(thread->depth, MAX_FRAMES); depth > 0; depth--) {
         struct frame *frame = &thread->frames[depth - 1];
         const struct target_routine *routine = catalog__routine(collector->catalog, frame->routine);
-        struct row_key key = {thread->summary.id, frame->routine};
+        __u64 key = ROW_KEY(thread->summary.id, frame->routine);
         __u64 until_ns = MAX(end_ns, frame->start_ns);
         struct row row;
 
@@ -191,12 +196,12 @@ void collect__strays(struct collector *collector)
 {
     int rows = collector->kernel->maps.rows;
     struct process *record = process__new(0);
-    struct row_key key;
+    uint64_t key;
     struct row row;
 
     while (!bpf_map_get_next_key(rows, NULL, &key) && !bpf_map_lookup_elem(rows, &key, &row) &&
            !bpf_map_delete_elem(rows, &key)) {
-        struct target_routine *routine = catalog__routine(collector->catalog, key.routine);
+        struct target_routine *routine = catalog__routine(collector->catalog, ROUTINE_OF_ROW(key));
         struct tally part = tally_of(&row);
 
         part.unplaced_calls = part.calls - part.library_calls;

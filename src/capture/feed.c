@@ -10,11 +10,15 @@
 /* Past this, the rest waits in the ring for the next round. */
 #define MAX_EVENTS_A_ROUND 8192
 
+/* Every exec on the node maps code, and must not wake us each time. */
+#define QUIET_NS (10 * MILLISECOND)
+
 struct feed {
     struct ring_buffer *ring;
     struct mapwatch *watch;
     GArray *events, *changes;
     int epoll;
+    uint64_t due_ns; /* 0 unless the mappings are being ignored */
 };
 
 static int keep_event(void *context, void *data, size_t size)
@@ -34,7 +38,9 @@ static void clear_change(void *change)
 struct feed *feed__new(const struct kernel *kernel, GError **error)
 {
     struct feed *feed = g_new0(struct feed, 1);
-    struct epoll_event wanted = {.events = EPOLLIN};
+    /* The ring is also readable while a thread that we have preempted is still writing to it. To
+     * wait on anything but the edge would keep that thread from ever finishing. */
+    struct epoll_event edge = {.events = EPOLLIN | EPOLLET}, level = {.events = EPOLLIN};
 
     feed->events = g_array_new(FALSE, FALSE, sizeof(struct event));
     feed->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
@@ -43,8 +49,8 @@ struct feed *feed__new(const struct kernel *kernel, GError **error)
     feed->watch = mapwatch__new(error);
     if (feed->watch) {
         feed->ring = ring_buffer__new(kernel->maps.events, keep_event, feed, NULL);
-        if (feed->ring && !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, kernel->maps.events, &wanted) &&
-            !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, mapwatch__fd(feed->watch), &wanted))
+        if (feed->ring && !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, kernel->maps.events, &edge) &&
+            !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, mapwatch__fd(feed->watch), &level))
             return feed;
         error__fail(error, "cannot listen to the BPF programs: %s", g_strerror(errno));
     }
@@ -69,6 +75,20 @@ int feed__fd(const struct feed *feed)
     return feed->epoll;
 }
 
+uint64_t feed__due_ns(const struct feed *feed)
+{
+    return feed->due_ns ?: UINT64_MAX;
+}
+
+static void keep_quiet(struct feed *feed, bool quiet, uint64_t now)
+{
+    struct epoll_event wanted = {.events = quiet ? 0 : EPOLLIN};
+
+    if (quiet != (feed->due_ns != 0))
+        epoll_ctl(feed->epoll, EPOLL_CTL_MOD, mapwatch__fd(feed->watch), &wanted);
+    feed->due_ns = quiet ? now + QUIET_NS : 0;
+}
+
 /* Events and changes both start with their time. */
 G_STATIC_ASSERT(offsetof(struct event, time_ns) == 0 && offsetof(struct change, time_ns) == 0);
 
@@ -85,8 +105,14 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
 {
     uint64_t until_ns = clock__now();
     unsigned events = 0, changes = 0;
+    bool of_interest = false;
 
-    if (ring_buffer__consume(feed->ring) < 0)
+    struct epoll_event edges[2];
+
+    epoll_wait(feed->epoll, edges, G_N_ELEMENTS(edges), 0);
+
+    bool has_more = ring_buffer__consume(feed->ring) < 0;
+    if (has_more)
         until_ns = g_array_index(feed->events, struct event, feed->events->len - 1).time_ns;
     mapwatch__read(feed->watch, feed->changes);
     g_array_sort(feed->events, by_time);
@@ -100,7 +126,7 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
 
         if (change && change->time_ns <= until_ns &&
             (!event || change->time_ns <= event->time_ns)) {
-            reader->change(reader->context, change);
+            of_interest |= reader->change(reader->context, change);
             changes++;
         } else if (event && event->time_ns <= until_ns) {
             reader->event(reader->context, event);
@@ -109,7 +135,8 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
             break;
         }
     }
+    keep_quiet(feed, changes && !events && !of_interest, until_ns);
     g_array_remove_range(feed->events, 0, events);
     g_array_remove_range(feed->changes, 0, changes);
-    return feed->events->len || feed->changes->len;
+    return has_more || feed->events->len || feed->changes->len;
 }

@@ -9,15 +9,17 @@ struct feed;
 
 struct feed_reader {
     void (*event)(void *context, const struct event *event);
-    void (*change)(void *context, const struct change *change);
+    bool (*change)(void *context, const struct change *change); /* whether it was of interest */
     void *context;
 };
 
 struct feed *feed__new(const struct kernel *kernel, GError **error);
 void feed__free(struct feed *feed);
 
-/* Readable when there is news. */
+/* Readable when there is news. But while only other processes are mapping code, that does not
+ * count, and the feed has to be read again by the time that feed__due_ns gives. */
 int feed__fd(const struct feed *feed);
+uint64_t feed__due_ns(const struct feed *feed);
 
 /* Delivers all that happened before the call. Returns whether it has held back something later. */
 bool feed__read(struct feed *feed, const struct feed_reader *reader);

@@ -113,10 +113,10 @@ static int supervise(struct session *session, const struct launch *launch)
     int status;
 
     while (!launch__reap(launch, &status)) {
-        if (session->capture && session__is_due(session))
-            session__report(session, stderr);
-        else if (session__wait(session, &signal))
-            on_signal(session, launch, &signal);
+        while (!session__wait(session, &signal))
+            if (session->capture && session__is_due(session))
+                session__report(session, stderr);
+        on_signal(session, launch, &signal);
     }
     if (session->capture)
         session__report(session, stderr);
