@@ -37,7 +37,8 @@ hammered() {
     sleep 0.3
     release
     check '.wall_s as $wall | [.processes[0].gaps[].from_s] | length > 0 and all(. >= 0.3 and . <= $wall)'
-    grep -E 'PEAK_COST|--cost' report
+    grep -E 'ddot_ at [0-9.]+ s' report
+    grep -E '^ddot_ +>[0-9]' report
 }
 
 @test "a limit that is not reached, or 0, leaves the counts exact" {

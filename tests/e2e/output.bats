@@ -24,6 +24,15 @@ two_processes() {
     [ "$(LC_ALL=C.UTF-8 wc -L <report)" -le 80 ]
 }
 
+@test "the text report gives the min, mean and max over processes" {
+    reference_blas
+    profile --exact -t dasum_ -- sh -c 'for s in 0.01 0.03 0.08; do "$0" dasum_ 1 $s; done' "$CORE/stopwatch"
+    shown=$(sed -n '/^Over 3 processes/,$p' report | awk '$1 == "dasum_" {
+        for (i = 2; i <= 6; i += 2) print $i / ($(i + 1) == "ms" ? 1000 : 1); exit}' | jq -sc)
+    check "[.processes[].routines[].total_s] | [[min, add / 3, max], $shown] | transpose
+        | all(.[1] / .[0] - 1 | fabs < 0.01)"
+}
+
 @test "long names, many routines and several processes still fit 80 columns" {
     private_libraries "$BLAS" "$LAPACK" "$LIBDIR/liblapacke.so.3"
     profile --exact --all -g blas,lapack -t 'solver::*,misspelt_name' -- sh -c \
@@ -99,7 +108,7 @@ two_processes() {
     private_libraries "$BLAS" "$LAPACK" "$LIBDIR/libfftw3.so.3"
     profile -- "$BUILD/demo"
     for name in dgemm_ dposv_ fftw_execute; do
-        check "row(\"$name\") | .complete and .calls == $(awk -v name="$name" '$5 == name {print $2}' out)"
+        check "row(\"$name\") | .complete and .own_calls == $(awk -v name="$name" '$5 == name {print $2}' out)"
     done
     check 'row("ddot_") | (.complete | not) and .total_quality == "estimate"'
 }
