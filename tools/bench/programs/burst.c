@@ -21,7 +21,7 @@ static void call_until_detached(void)
     const int one = 1;
     const double unit = 1;
     char armed[WATCHED_BYTES];
-    double start = seconds_on(CLOCK_MONOTONIC);
+    double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     long calls = 0;
 
     memcpy(armed, code, sizeof(armed));
@@ -31,10 +31,10 @@ static void call_until_detached(void)
         ddot_(&one, &unit, &one, &unit, &one);
     }
 
-    double wall_s = seconds_on(CLOCK_MONOTONIC) - start;
+    double cpu_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 
-    printf("calls %ld\nwall_s %.6f\n", calls, wall_s);
-    printf("budget_s %.6f\n", ALLOWANCE_NS * 1e-9 + PROBE_SHARE * 0.01 * wall_s);
+    printf("calls %ld\ncpu_s %.6f\n", calls, cpu_s);
+    printf("budget_s %.6f\n", ALLOWANCE_NS * 1e-9 + PROBE_SHARE * 0.01 * cpu_s);
 }
 
 static void work(int index, void *result)

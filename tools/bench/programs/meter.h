@@ -44,12 +44,14 @@ INLINE uint64_t meter__step(struct meter *meter)
     return 0;
 }
 
-/* Does one piece of work, and returns the time it took. That leaves out a long first step, which
- * holds the probes on the way into the routine or out of it. */
+/* Does one piece of work, and returns the time it took. That leaves out a first step of a trap's
+ * length, which holds the probes on the way into the routine or out of it. */
 INLINE uint64_t meter__work(struct meter *meter)
 {
-    uint64_t useful = meter__step(meter), start = meter->last - useful;
+    uint64_t start = meter->last, useful = meter__step(meter);
 
+    if (!useful && meter->last - start < meter->shortest_pause)
+        start = meter->last;
     while (useful < meter->length)
         useful += meter__step(meter);
     meter->useful += useful;

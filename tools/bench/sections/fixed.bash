@@ -171,12 +171,13 @@ section_stop() {
             load_report
             set_figure excess_s "$(calculate '{run.calls} * {report.call_cost_s} - {run.budget_s}')"
             record stop "$threads" "Traps go on for, ms" %.1f \
-                '1000 * {run.wall_s} * {excess_s} / ({excess_s} + {run.budget_s})'
-            record stop "$threads" "They cost, ms" %.1f '1000 * {excess_s}'
+                '1000 * {run.cpu_s} * {excess_s} / ({excess_s} + {run.budget_s})'
+            record stop "$threads" "Calls in that time" %.0f '{excess_s} / {report.call_cost_s}'
         done
     done
     print_table stop "From the end of the budget to the last trap" "Busy threads" <<'END'
 One thread calls `ddot_` until it sees the breakpoint leave its own code. The calls that it made
-beyond those the budget pays for, at the profiler's calibrated price, give the delay.
+beyond those the budget pays for, at the profiler's calibrated price, give the delay, in the
+thread's own CPU time.
 END
 }

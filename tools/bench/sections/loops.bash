@@ -75,7 +75,8 @@ section_workers() {
     for ((round = 0; round < ROUNDS; round++)); do
         compare_loops "8 threads" 2 threads 8 8 1e3
         compare_loops "64 threads" 5 threads 64 64 1e3
-        compare_loops "64 processes" 5 processes 64 64 1e3
+        # Each process has an allowance of its own to spend first.
+        compare_loops "64 processes" 8 processes 64 64 1e3
         compare_loops "64 processes, one hot" 5 processes 64 1 1e3
     done
     print_loop_tables "Callers of a 1 µs routine"

@@ -48,7 +48,8 @@ record_fft_share() {
     load_findings "$1" dfftw_execute_dft_
     record fft "$row" "The tool, s" %.2f '{found.seconds}'
     record fft "$row" "The program, s" %.2f '{run.fftw_s}'
-    record fft "$row" "Difference, points of the run" %+.1f \
+    record fft "$row" "The program unprofiled, s" %.2f '{bare_fftw_s}'
+    record fft "$row" "Tool less program, points of the run" %+.1f \
         '100 * ({found.seconds} - {run.fftw_s}) / {run.espresso_s}'
 }
 
@@ -59,6 +60,7 @@ compare_workload() {
     set_figure bare_s "$(calculate '{run.ended} - {run.began}')"
     record wall "$name" "no profiler, s" %.2f '{bare_s}'
     [[ ${FIGURES[run]} == succeeded ]] || return 0
+    [[ $name != qe-scf ]] || set_figure bare_fftw_s "$(calculate '{run.fftw_s}')"
     cp result expected-result
     for tool in $(profilers); do
         measure "${tool/default/observed}" "${command[@]}"
@@ -96,7 +98,8 @@ Of those in the `.counts` file. peak-bpf with no options stops counting a routin
 END
     print_table steady "Real programs: the cost of peak-bpf with no options" Workload <<'END'
 The kernel counts the runs of the profiler's BPF programs, and each trap and sample is priced as
-below. That leaves out the extra cost of a single-stepped site, and the caches that a trap disturbs.
+below. That leaves out the caches that a trap disturbs, and the extra cost of a single-stepped site,
+such as the return instructions that are probed where a program has its own `xerbla_`.
 These runs last seconds, so a thread may still be spending its 50 ms in the second half.
 END
     print_table prices "Prices, measured on the synthetic loop" Unit </dev/null
