@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* ASCII, since a terminal obeys some control characters that JSON lets through. */
-#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
 static json_t *text(const char *string)
 {

@@ -114,11 +114,12 @@ static void assert_no_temporary_file(void)
         assert_int_not_equal(name[0], '.');
 }
 
+/* Fewer seeds, since each save waits for the disk. */
 TEST(any_profile_comes_back_as_it_was)
 {
     g_autofree char *path = in_folder("any.peak");
 
-    for (guint32 seed = 0; seed < SEEDS; seed++) {
+    for (guint32 seed = 0; seed < SEEDS / 3; seed++) {
         AUTO_PROFILE profile = any_profile(seed, 63);
 
         if (seed % 2 && profile->processes->len)

@@ -12,7 +12,8 @@ static json_t *parse(const struct profile *profile)
     json_t *report = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
 
     assert_non_null(report);
-    assert_true(widest_line(text) > 0);
+    assert_true(g_str_is_ascii(text));
+    assert_true(widest_line(g_strdelimit(text, "\x7f", ' ')) > 0); /* terminals ignore DEL */
     return report;
 }
 

@@ -8,14 +8,14 @@ static inline char *print_with(const struct profile *profile, const char *format
                                bool all)
 {
     struct report_options options = {report__format(format, NULL), width, all};
-    char *text = NULL;
+    g_autofree char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
     bool written = report__write(profile, &options, out, NULL);
 
     fclose(out);
     g_assert(written);
-    return text;
+    return g_strndup(text, length);
 }
 
 static inline char *print(const struct profile *profile, const char *format)
