@@ -56,6 +56,7 @@ static void free_file(void *pointer)
     g_ptr_array_unref(file->routines);
     g_array_unref(file->extents);
     close(file->fd);
+    g_clear_error(&file->fault);
     g_free(file->path);
     g_free(file);
 }
@@ -163,7 +164,6 @@ static void plan_file(struct catalog *catalog, struct file *file)
 static struct file *read_file(struct catalog *catalog, int fd, const char *path, const char *root)
 {
     struct file *file = g_new0(struct file, 1);
-    g_autoptr(GError) error = NULL;
 
     file->path =
         g_strndup(path, strlen(path) - (g_str_has_suffix(path, DELETED) ? strlen(DELETED) : 0));
@@ -171,11 +171,11 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
     fstat(fd, &file->identity);
     file->routines = g_ptr_array_new();
     file->extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
-    file->binary = binary__open(fd, file->path, root, &error);
+    file->binary = binary__open(fd, file->path, root, &file->fault);
     if (file->binary)
         plan_file(catalog, file);
     else if (!g_str_has_prefix(path, "/memfd:")) /* as JIT compilers map */
-        notes__add(catalog->run, "Skipped: %s.", error->message);
+        notes__add(catalog->run, "Skipped: %s.", file->fault->message);
     g_ptr_array_add(catalog->files, file);
     return file;
 }

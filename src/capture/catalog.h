@@ -47,6 +47,7 @@ struct file {
     int fd;
     struct stat identity;
     struct binary *binary; /* NULL if it is not usable ELF */
+    GError *fault;         /* why not */
     struct binary_traits traits;
     GPtrArray *plans;
     GPtrArray *routines; /* struct target_routine */

@@ -33,8 +33,10 @@ static bool add_library(struct listing *listing, const char *path, GError **erro
     if (fd < 0)
         return error__fail(error, "cannot read %s: %s", path,
                            fd == -EINVAL ? "it is not a regular file" : g_strerror(-fd));
-    add_file(listing, catalog__opened_file(listing->catalog, fd, real ? real : path, "/"));
-    return true;
+
+    struct file *file = catalog__opened_file(listing->catalog, fd, real ? real : path, "/");
+    add_file(listing, file);
+    return !file->fault || error__fail(error, "%s", file->fault->message);
 }
 
 static bool add_process(struct listing *listing, int pid, GError **error)

@@ -156,6 +156,16 @@ struct span {
     uint64_t low, high;
 };
 
+/* Whether the callee is a front, as MKL's libmkl_rt is, for the library that the frame is in. */
+static bool dispatches(const struct place *callee, const struct frame *frame,
+                       const struct binary *inner)
+{
+    const struct binary *back = frame->place.binary;
+
+    return callee->binary->traits.numerical && back->traits.numerical && callee->binary != back &&
+           callee->binary != inner && back != inner;
+}
+
 /* Earlier calls leave whole chains of return addresses behind. Such a chain ends in overwritten
  * words, or joins the live one at a call that went to another function. But the frame pointer leads
  * to a live frame from anywhere: if nothing confirms the first such step, `leap` is what it
@@ -185,7 +195,7 @@ static bool chain_holds(const struct walk *walk, struct frame frame, const struc
 
         /* A tail call that may have gone straight to the inner frame proves nothing. */
         if (fit == FIT_NONE ||
-            (fit == FIT_TAIL_CALL &&
+            (fit == FIT_TAIL_CALL && !dispatches(&callee, &frame, inner) &&
              (links < STRICT_LINKS || callee.binary == inner || callee.binary->traits.numerical)))
             return false;
         if (frame.rule.cfa != CFA_FROM_SP && !used_fp && fit != FIT_CALL)
