@@ -15,7 +15,7 @@ on_its_own() {
     NO_PAUSES=1 "$@" >expected || code=$?
     [ "$code" = "${JOB_STATUS:-0}" ]
     [ -s expected ]
-    rm -f ./*.seconds ./*.calls
+    rm -f ./*.seconds
 }
 
 # ended_as_expected STATUS: the job's status and output are those that it has on its own.
@@ -80,12 +80,14 @@ counted_or_marked() {
     check "row(\"$1\") | if .complete then .calls == $2 else .calls <= $2 end"
 }
 
-# timed ROUTINE FILE: its total is within 2% of the seconds that the job wrote to the file.
+# timed ROUTINE FILE: its total is within TOLERANCE, 2% unless set, of the job's stopwatch. On a
+# busy machine the job may wait between two calls, so its processor time gives the lower limit.
 timed() {
-    local seconds
-    seconds=$(jq -s add "$2")
-    echo "the job's clock says $seconds s"
-    check "row(\"$1\").total_s / $seconds | . > 0.98 and . < 1.02"
+    local tolerance=${TOLERANCE:-0.02}
+    cat "$2"
+    check "row(\"$1\").total_s |
+        . > $(jq -s 'map(.processor) | add' "$2") * (1 - $tolerance) and
+        . < $(jq -s 'map(.wall) | add' "$2") * (1 + $tolerance)"
 }
 
 # says PATTERN: the text report matches, wherever its lines were broken.

@@ -20,13 +20,10 @@ on_this_kernel() {
     passed results
 }
 
-in_guest() {
-    [ "$(uname -m)" = x86_64 ] || skip "the guests are x86-64 machines"
+# boot_guest SERIES BACKEND: leaves its results and console in a folder named after the series.
+boot_guest() {
     local kernel
-    kernel=$("$KERNELS/fetch" "$1" "$BUILD/kernels")
-    "$KERNELS/pack" "$BUILD" initramfs
-    "$KERNELS/boot" "$kernel" initramfs "$2" . 3>&- || tail -50 console
-    passed results
+    kernel=$("$KERNELS/fetch" "$1" "$BUILD/kernels") && "$KERNELS/boot" "$kernel" initramfs "$2" "$1"
 }
 
 @test "this kernel, with session links" {
@@ -41,10 +38,12 @@ in_guest() {
     on_this_kernel tracefs
 }
 
-@test "Debian's 6.1 kernel, which gets tracefs" {
-    in_guest 6.1 tracefs
-}
-
-@test "Debian's 6.12 kernel, which gets multi links" {
-    in_guest 6.12 multi
+@test "Debian's 6.1 kernel gets tracefs, and its 6.12 multi links" {
+    [ "$(uname -m)" = x86_64 ] || skip "the guests are x86-64 machines"
+    "$KERNELS/pack" "$BUILD" initramfs
+    boot_guest 6.1 tracefs 3>&- &
+    boot_guest 6.12 multi 3>&- || tail -n 50 6.12/console 6.12/results || true
+    wait $! || tail -n 50 6.1/console || true
+    passed 6.1/results
+    passed 6.12/results
 }

@@ -46,7 +46,7 @@ survives_every_way() {
     private_libraries "$BLAS" "$LAPACK"
     unharmed --exact -t dgesv_ -- "$HAZARDS/xerbla" xerbla=throw gemm=50
     counted dgesv_ 20
-    check "row(\"dgesv_\").total_s < $(<gemm.seconds) / 2"
+    check "row(\"dgesv_\").total_s < $(jq .wall gemm.seconds) / 2"
     check 'row("dgesv_") | .missed_calls == 10 and .total_quality != "exact"'
 }
 

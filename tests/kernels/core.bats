@@ -7,19 +7,29 @@ load ../e2e/hazards
 
 WITH=(--attach "${ATTACH:-auto}")
 
-@test "a command: default groups, descendants, exact counts and times, and the back end" {
+# Under emulation things take longer, and frequent polling takes the processor from them.
+eventually() {
+    for _ in {1..1000}; do
+        "$@" && return
+        sleep 0.1
+    done
+    "$@"
+}
+
+@test "a command: descendants, exact counts and times, and the back end" {
     private_libraries "$BLAS" "$LAPACK"
-    unharmed "${WITH[@]}" --exact -- sh -c \
+    unharmed "${WITH[@]}" --exact -g BLAS -t dgesv_,dgetrf_ -- sh -c \
         "$HAZARDS/ordinary solve=10 && $JOB dot=100 threads=10 processes=10 exec gemm=5"
     counted dgesv_ 10
     counted dgetrf_ 10
     counted ddot_ 160
-    check 'row("dgemm_") | .complete and .calls == 15'
+    # The recursive factorisation of each 2 by 2 matrix makes one call.
+    counted dgemm_ 15
     timed dgemm_ gemm.seconds
     check ".runs[0].backend | test(\"${BACKEND:-.}\")"
 }
 
-@test "-p: exact counts and times, no return probe outside the scope, and nothing left armed" {
+@test "-p: default groups, exact counts and times, no return probe outside the scope, and nothing left armed" {
     private_libraries "$BLAS" "$LAPACK"
     start_job "$JOB" load=liblapack.so.3 pause=start dot=100 threads=10 processes=10 gemm=5 pause=end
     attach "${WITH[@]}" --exact -p "$JOB_PID"

@@ -67,9 +67,9 @@ long descend(long depth)
 
 STEP(descend)
 {
-    double start = seconds_now();
+    struct stopwatch start = stopwatch__start();
     long depth = descend_again(number(argument));
 
-    record("descend.seconds", seconds_now() - start);
+    stopwatch__record(start, "descend.seconds");
     printf("depth %ld\n", depth);
 }

@@ -33,20 +33,39 @@ int number(const char *text)
     return (int)strtol(text, NULL, 10);
 }
 
-double seconds_now(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-void record(const char *file, double value)
+double seconds_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static FILE *open_to_append(const char *file)
 {
     FILE *stream = fopen(file, "a");
 
     require(stream != NULL, file);
-    fprintf(stream, "%.12g\n", value);
+    return stream;
+}
+
+struct stopwatch stopwatch__start(void)
+{
+    return (struct stopwatch){seconds_now(), read_clock(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+void stopwatch__record(struct stopwatch start, const char *file)
+{
+    struct stopwatch end = stopwatch__start();
+    FILE *stream = open_to_append(file);
+
+    fprintf(stream, "{\"wall\": %.9f, \"processor\": %.9f}\n", end.wall - start.wall,
+            end.processor - start.processor);
     fclose(stream);
 }
 
@@ -87,11 +106,15 @@ static int is_released(const char *name, int first)
     if (getenv("NO_PAUSES"))
         return 1;
     snprintf(path, sizeof(path), "%s.reached", name);
-    if (first)
-        record(path, getpid());
+    if (first) {
+        FILE *stream = open_to_append(path);
+
+        fprintf(stream, "%d\n", getpid());
+        fclose(stream);
+    }
     snprintf(path, sizeof(path), "%s.go", name);
     /* A test that failed has had its directory removed, and will never release us. */
-    require(access(".", F_OK) == 0 && getcwd((char[4096]){0}, 4096), "the test's directory");
+    require(getcwd((char[4096]){0}, 4096) != NULL, "the test's directory");
     return access(path, F_OK) == 0;
 }
 
@@ -101,19 +124,14 @@ STEP(pause)
         usleep(10000);
 }
 
-/* As pause, but calling ddot_ all the while. The number of calls goes to NAME.calls. */
+/* As pause, but calling ddot_ all the while. */
 STEP(busy)
 {
-    char path[256];
-    double calls = 0;
-
     for (int first = 1; !is_released(argument, first); first = 0) {
-        for (int i = 0; i < 20; i++, calls++)
+        for (int i = 0; i < 20; i++)
             require(small_dot() == 70, "the result of ddot_");
         usleep(2000);
     }
-    snprintf(path, sizeof(path), "%s.calls", argument);
-    record(path, calls);
     puts("every ddot_ was right");
 }
 
@@ -137,10 +155,10 @@ STEP(gemm)
     for (int i = 0; i < ORDER * ORDER; i++)
         a[i] = 1 + i % 7;
 
-    double start = seconds_now();
+    struct stopwatch start = stopwatch__start();
     for (int i = number(argument); i > 0; i--)
         gemm("N", "N", &order, &order, &order, &one, a, &order, a, &order, &one, c, &order);
-    record("gemm.seconds", seconds_now() - start);
+    stopwatch__record(start, "gemm.seconds");
     printf("gemm %.0f\n", c[ORDER + 1]);
 }
 

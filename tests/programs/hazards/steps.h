@@ -27,8 +27,14 @@ EXPORT void require(int condition, const char *what);
 EXPORT int number(const char *text);
 EXPORT double seconds_now(void);
 
-/* Appends a line to a file, for figures that differ between runs and so stay out of the output. */
-EXPORT void record(const char *file, double value);
+struct stopwatch {
+    double wall, processor;
+};
+
+EXPORT struct stopwatch stopwatch__start(void);
+
+/* Appends both times to a file, since they differ between runs and must stay out of the output. */
+EXPORT void stopwatch__record(struct stopwatch start, const char *file);
 
 /* One call of ddot_, whose result is 70. */
 EXPORT double small_dot(void);
