@@ -3,6 +3,8 @@
 
 #include "lifecycle.h"
 
+#define RECENT_SAMPLES 16
+
 /* A rough rate for the copying of stacks, which calibration sees little of. */
 #define BYTES_COPIED_PER_NS 8
 
@@ -87,6 +89,20 @@ static __always_inline __u64 pages_wanted(const struct thread_state *thread, __u
     return pages <= SAMPLE_MOST_PAGES ? pages : SAMPLE_SOME_PAGES;
 }
 
+/* Timed calls include the time spent waiting for a processor, so samples must too. A wait says
+ * nothing about the sample that follows it, so each gets the recent average. */
+static __always_inline __u64 weigh(struct thread_state *thread, __u64 period_ns)
+{
+    __u64 waited = queue_wait_ns();
+
+    thread->recent_wait_us +=
+        (waited - thread->sampled_wait_ns) / 1000 - thread->recent_wait_us / RECENT_SAMPLES;
+    thread->recent_cpu_us += period_ns / 1000 - thread->recent_cpu_us / RECENT_SAMPLES;
+    thread->sampled_wait_ns = waited;
+    return period_ns +
+           period_ns / 1000 * thread->recent_wait_us / (thread->recent_cpu_us | 1) * 1000;
+}
+
 SEC("perf_event")
 int on_tick(struct bpf_perf_event_data *context)
 {
@@ -97,11 +113,7 @@ int on_tick(struct bpf_perf_event_data *context)
     thread->summary.sample_cost_ns += control.costs.sample_ns;
     charge_process(thread, control.costs.sample_ns);
 
-    /* Timed calls include the time spent waiting for a processor, so samples must too. */
-    __u64 waited = queue_wait_ns();
-    __u64 weight =
-        context->sample_period + waited - thread->sampled_wait_ns + thread->unsent_weight_ns;
-    thread->sampled_wait_ns = waited;
+    __u64 weight = weigh(thread, context->sample_period) + thread->unsent_weight_ns;
     thread->unsent_weight_ns = 0;
 
     struct pt_regs regs;

@@ -176,7 +176,7 @@ struct thread_state {
     struct thread_budget budget;
     __u64 last_entry_ip;
     __u64 trampoline;
-    __u64 sampled_wait_ns;
+    __u64 sampled_wait_ns, recent_wait_us, recent_cpu_us;
     __u64 unsent_weight_ns; /* of samples that found the ring full; the next one carries it */
     __u32 last_entry_link;
     __u32 granted_pages, grants_version;

@@ -9,8 +9,8 @@
 
 /* How the user's limit on overhead is divided. The rest is a margin for the error of calibration.
  */
-#define PROBE_SHARE 0.55
-#define SAMPLE_SHARE 0.25
+#define PROBE_SHARE 0.5
+#define SAMPLE_SHARE 0.3
 
 /* Of the 50 ms that each thread may cost at first, this much passes before shedding begins. */
 #define ALLOWANCE_NS 36000000

@@ -56,6 +56,18 @@ static const char *subject_of(const struct profile *profile, const struct gap *g
     return slash ? slash + 1 : path;
 }
 
+/* The caller owns the result. */
+static char *describe_cost_limit(const struct profile *profile, enum gap_reason reason)
+{
+    for (unsigned i = 0; reason <= GAP_COST_LIMIT && i < profile->runs->len; i++) {
+        double limit_s = ((const struct run *)profile->runs->pdata[i])->cost_limit_s;
+
+        if (limit_s)
+            return g_strdup_printf(" (%s%g s)", reason == GAP_SHED ? "PEAK_COST is " : "", limit_s);
+    }
+    return g_strdup("");
+}
+
 static void write_gaps(const struct summary *summary, const struct page *page, GPtrArray *groups,
                        enum gap_reason reason)
 {
@@ -86,8 +98,9 @@ static void write_gaps(const struct summary *summary, const struct page *page, G
     }
 
     g_autofree char *list = finish_names(&names);
+    g_autofree char *limit = describe_cost_limit(summary->profile, reason);
     if (list)
-        page__say(page, phrases[reason][0], "%s: %s.", phrases[reason][1], list);
+        page__say(page, phrases[reason][0], "%s%s: %s.", phrases[reason][1], limit, list);
 }
 
 /* Names the routines in whose tally the counter at `field` is not 0. */

@@ -52,7 +52,10 @@ static struct cell marked(struct page *page, enum quality quality, const char *t
 
 struct cell page__figure(struct page *page, struct figure figure)
 {
-    return marked(page, figure.quality, cell__time(figure.ns).text);
+    /* "Less than nothing" is only as good as the measurement that it came from. */
+    bool is_nothing = figure.quality == QUALITY_UPPER_BOUND && !figure.ns;
+
+    return marked(page, is_nothing ? QUALITY_ESTIMATE : figure.quality, cell__time(figure.ns).text);
 }
 
 struct cell page__share(struct page *page, struct figure figure, uint64_t whole_ns)
