@@ -7,16 +7,25 @@ load budget
 
 PRODUCT=$PROGRAMS/budget/product
 
+has_two_cores() {
+    (($(env -u OMP_NUM_THREADS nproc) > 1))
+}
+
 # expect_share REPORTED TRUE: two jq expressions, for a share and for the program's own seconds.
 expect_share() {
     check_own "def library(\$name): [.libraries[] | select(.path | test(\"/lib(\" + \$name + \")\")).share] | add;
         ($1) - ($2) / \$own.wall_s | fabs < 0.05"
 }
 
-# profile_shares MODE
+# profile_shares MODE: only a thread that runs is sampled, so on a busy machine the program needs a
+# core of its own to run for its 5 s.
 profile_shares() {
+    local priority=()
+    if has_two_cores && chrt --fifo 1 true; then
+        priority=(chrt --fifo 1)
+    fi
     use_openblas
-    profile -- "$PROGRAMS/budget/shares" "$1" 5
+    profile -- "${priority[@]}" "$PROGRAMS/budget/shares" "$1" 5
     cat out
     for routine in ddot_ dnrm2_ dgemm_ fftw_execute_dft; do
         check "row(\"$routine\") | .complete == false and .total_quality == \"estimate\""
@@ -51,7 +60,7 @@ busy_for() {
 }
 
 @test "a library's worker threads are shown, apart from the program's calls" {
-    (($(env -u OMP_NUM_THREADS nproc) > 1)) || skip "OpenBLAS starts no worker on one core"
+    has_two_cores || skip "OpenBLAS starts no worker on one core"
     use_openblas
     OPENBLAS_NUM_THREADS=2 profile -- "$PRODUCT" 2000 4
     check 'row("dgemm_") | .complete and .calls == 4'

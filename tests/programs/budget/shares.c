@@ -47,7 +47,8 @@ static struct callees {
 /* Each use has call sites of its own. `mark` keeps the compiler from folding two into one. */
 static inline __attribute__((always_inline)) void batch(enum kind kind, struct callees to, int mark)
 {
-    for (int i = 0; i < BATCH; i++) {
+    /* Batches vary in length, so that the program cannot keep step with the sampler. */
+    for (long i = BATCH / 2 + random() % BATCH; i > 0; i--) {
         if (kind == DOT)
             to.dot(&dot_length, vector, &one, vector, &one);
         else if (kind == NORM)
