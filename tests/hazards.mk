@@ -18,6 +18,7 @@ hazard-programs: $(HAZARD_C_PROGRAMS) $(HAZARD_CXX_PROGRAMS) $(HAZARD_PLUGINS) \
 	$(HAZARD_GPU_LIBRARIES) $(HAZARDS)/other_blas.so $(HAZARDS)/goroutines
 
 $(HAZARDS)/job: $(call hazard_objects,lifecycle interrupt)
+$(HAZARDS)/bare: $(call hazard_objects,lifecycle)
 $(HAZARDS)/odd: $(call hazard_objects,odd odd_code)
 $(HAZARDS)/grid: $(call hazard_objects,grid)
 $(HAZARDS)/ordinary: $(call hazard_objects,ordinary)

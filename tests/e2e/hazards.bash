@@ -167,6 +167,7 @@ open_to_all() {
 private_mounts() {
     start unshare --mount "$JOB" pause=mounts
     INSIDE=(nsenter --mount --target "$STARTED" env -C "$PWD")
+    disown
     reached mounts
 }
 

@@ -59,6 +59,14 @@ survives_every_way() {
     says xerbla_
 }
 
+@test "a throwing xerbla_ in the forked child of a process that has uretprobes" {
+    private_libraries "$BLAS" "$LAPACK"
+    unharmed --exact -- "$HAZARDS/bare" load=libblas.so.3 dot=10 fork \
+        load="$HAZARDS/xerbla.so" xerbla=throw dot=10
+    counted dgesv_ 20
+    counted ddot_ 20
+}
+
 @test "a throwing xerbla_ that is loaded after -p, over a LAPACK that is already probed" {
     private_libraries "$BLAS" "$LAPACK"
     start "$HAZARDS/ordinary" pause=neighbour
