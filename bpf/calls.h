@@ -32,7 +32,7 @@ __noinline int charge_hit(__u32 probe_id, __u32 routine)
     return 0;
 }
 
-__noinline int refresh_grant(void)
+__noinline int refresh_grant(__u32 pages)
 {
     struct thread_state *thread = find_thread();
 
@@ -45,6 +45,12 @@ __noinline int refresh_grant(void)
     struct grant *grant = bpf_map_lookup_elem(&grants, &pid);
     thread->granted_pages =
         process && grant && grant->execs == process->execs ? grant->code_pages : 0;
+
+    /* The loader hears of new mappings, but not of those that go away. */
+    if (pages < thread->granted_pages && pages != thread->reported_pages) {
+        thread->reported_pages = pages;
+        send_routine_event(EVENT_UNMAPPED, pid, 0, 0);
+    }
     return 0;
 }
 
@@ -63,9 +69,9 @@ static __always_inline bool may_have_uretprobe(struct thread_state *thread, bool
 
     /* The kernel adds one page of code of its own, for the trampoline. */
     __u64 pages = mm->exec_vm - !*is_first;
-    if (pages > thread->granted_pages || thread->grants_version != control.grants_version)
-        refresh_grant();
-    return pages <= thread->granted_pages;
+    if (pages != thread->granted_pages || thread->grants_version != control.grants_version)
+        refresh_grant(pages);
+    return pages == thread->granted_pages;
 }
 
 /* Moves the row's latest call site into the callers map. */
@@ -231,7 +237,14 @@ static __always_inline bool loops_back(struct thread_state *thread, const struct
         top->routine != probe->routine || !(top->flags & FRAME_TIMED))
         return false;
     thread->trampoline = trampoline_address();
-    return slot_holds_call(thread, top, read_word(slot));
+    if (!slot_holds_call(thread, top, read_word(slot)))
+        return false;
+
+    /* If the last call can have left unseen, this may as well be the next one. */
+    struct row *row = find_row(thread, probe->routine);
+    if (row && top->flags & FRAME_INSTRUCTION && probe->flags & PROBE_OPEN_EXIT)
+        row->doubtful_turns++;
+    return true;
 }
 
 /* A call that is not recorded still gets a frame, or the layer that it forwards to would be taken
@@ -261,7 +274,7 @@ static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *t
     if (seen_by_newer_link(thread, REGS_IP(regs), cookie >> 32))
         return NO_URETPROBE;
     if (thread->summary.in_scope && !loops_back(thread, probe, slot)) {
-        struct frame *outer = open_frame(thread, slot, probe->routine);
+        struct frame *outer = open_frame(thread, slot, probe->routine, probe->family);
 
         if (outer && outer->family == probe->family && outer->routine != probe->routine)
             charged = outer->routine; /* forwarded */
@@ -278,7 +291,7 @@ static __always_inline void on_uretprobe(struct pt_regs *regs, struct thread_sta
                                          const struct probe *probe, __u64 now)
 {
     __u64 slot = REGS_SP(regs) - RETURN_ADDRESS_SIZE;
-    struct frame *top = open_frame(thread, slot, 0);
+    struct frame *top = open_frame(thread, slot, 0, 0);
 
     if (!top || top->slot != slot)
         return;
@@ -302,7 +315,7 @@ __noinline int on_return_site(__u64 slot, __u64 return_address)
 {
     __u64 now = bpf_ktime_get_ns();
     struct thread_state *thread = find_thread();
-    struct frame *top = thread ? open_frame(thread, slot, 0) : NULL;
+    struct frame *top = thread ? open_frame(thread, slot, 0, 0) : NULL;
 
     if (top && top->slot == slot && top->return_address == return_address)
         end_tail_callers(slot, now);

@@ -62,9 +62,9 @@ __noinline int end_tail_callers(__u64 slot, __u64 end_ns)
 }
 
 /* Whether the top call is still open, given that the thread is now at the call or return whose
- * slot is `slot`. At an entry, `routine` is the one entered. */
+ * slot is `slot`. At an entry, `routine` and `family` are those entered; else 0. */
 static __always_inline bool top_is_open(struct thread_state *thread, struct frame *top, __u64 slot,
-                                        __u32 routine)
+                                        __u32 routine, __u32 family)
 {
     if (top->slot < slot)
         return false;
@@ -74,12 +74,14 @@ static __always_inline bool top_is_open(struct thread_state *thread, struct fram
     __u64 word = read_word(top->slot);
     if (top->slot > slot || word == thread->trampoline)
         return slot_holds_call(thread, top, word);
-    /* The same slot and no uretprobe: either a tail call, or the caller's next call. */
+    /* The same slot and no uretprobe: either a tail call, or the caller's next call. A call through
+     * a pointer can reach any routine, so there only forwarding is taken for a tail call. */
     return word == top->return_address && top->routine != routine &&
-           !(top->flags & FRAME_URETPROBE);
+           !(top->flags & FRAME_URETPROBE) &&
+           (top->family == family || IS_DIRECT_CALL(read_word(word - sizeof(word))));
 }
 
-__noinline int abandon_top(__u64 slot, __u32 routine)
+__noinline int abandon_top(__u64 slot, __u32 routine, __u32 family)
 {
     struct thread_state *thread = find_thread();
     struct frame *top = thread ? top_frame(thread) : NULL;
@@ -87,26 +89,27 @@ __noinline int abandon_top(__u64 slot, __u32 routine)
     if (!top)
         return false;
     thread->trampoline = trampoline_address();
-    return !top_is_open(thread, top, slot, routine) && end_call(top->slot, CALL_ABANDONED, 0);
+    return !top_is_open(thread, top, slot, routine, family) &&
+           end_call(top->slot, CALL_ABANDONED, 0);
 }
 
-__noinline int abandon_left_calls(__u64 slot, __u32 routine)
+__noinline int abandon_left_calls(__u64 slot, __u32 routine, __u32 family)
 {
     for (int i = 0; i < MAX_FRAMES; i++)
-        if (!abandon_top(slot, routine))
+        if (!abandon_top(slot, routine, family))
             break;
     return 0;
 }
 
 /* The innermost call that is still open. */
 static __always_inline struct frame *open_frame(struct thread_state *thread, __u64 slot,
-                                                __u32 routine)
+                                                __u32 routine, __u32 family)
 {
     struct frame *top = top_frame(thread);
 
-    if (!top || top_is_open(thread, top, slot, routine))
+    if (!top || top_is_open(thread, top, slot, routine, family))
         return top;
-    abandon_left_calls(slot, routine);
+    abandon_left_calls(slot, routine, family);
     return top_frame(thread);
 }
 

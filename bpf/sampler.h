@@ -4,6 +4,8 @@
 #include "lifecycle.h"
 
 #define RECENT_SAMPLES 16
+/* After more periods than this, sampling must have been off. */
+#define LATEST_TICK 8
 
 /* A rough rate for the copying of stacks, which calibration sees little of. */
 #define BYTES_COPIED_PER_NS 8
@@ -89,6 +91,21 @@ static __always_inline __u64 pages_wanted(const struct thread_state *thread, __u
     return pages <= SAMPLE_MOST_PAGES ? pages : SAMPLE_SOME_PAGES;
 }
 
+/* A tick comes late when the period has just been changed, or a hypervisor has held the processor.
+ */
+static __always_inline __u64 time_since_last_tick(__u64 period_ns)
+{
+    __u32 zero = 0;
+    __u64 *last = bpf_map_lookup_elem(&last_ticks, &zero), now = bpf_ktime_get_ns();
+
+    if (!last)
+        return period_ns;
+
+    __u64 since = now - *last;
+    *last = now;
+    return since < LATEST_TICK * period_ns ? since : period_ns;
+}
+
 /* Timed calls include the time spent waiting for a processor, so samples must too. A wait says
  * nothing about the sample that follows it, so each gets the recent average. */
 static __always_inline __u64 weigh(struct thread_state *thread, __u64 period_ns)
@@ -106,6 +123,7 @@ static __always_inline __u64 weigh(struct thread_state *thread, __u64 period_ns)
 SEC("perf_event")
 int on_tick(struct bpf_perf_event_data *context)
 {
+    __u64 period_ns = time_since_last_tick(context->sample_period);
     struct thread_state *thread = bpf_get_current_pid_tgid() ? get_thread(true) : NULL;
 
     if (!thread || !thread->summary.in_scope)
@@ -113,7 +131,7 @@ int on_tick(struct bpf_perf_event_data *context)
     thread->summary.sample_cost_ns += control.costs.sample_ns;
     charge_process(thread, control.costs.sample_ns);
 
-    __u64 weight = weigh(thread, context->sample_period) + thread->unsent_weight_ns;
+    __u64 weight = weigh(thread, period_ns) + thread->unsent_weight_ns;
     thread->unsent_weight_ns = 0;
 
     struct pt_regs regs;

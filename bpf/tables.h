@@ -35,6 +35,7 @@ TABLE(threads, HASH, __u64, struct thread_state, 1);
 TABLE(rows, HASH, __u64, struct row, 1);
 TABLE(callers, HASH, struct caller_key, struct caller, 1);
 TABLE(landings_asked, LRU_HASH, struct caller_key, __u32, 4096);
+TABLE(last_ticks, PERCPU_ARRAY, __u32, __u64, 1);
 RING(events, 1 << 20);
 RING(samples, SAMPLE_RING_BYTES);
 

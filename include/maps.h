@@ -100,8 +100,9 @@ struct process_state {
     __u32 before_exec; /* the command that we start: ignored until it is the command */
 };
 
-/* Says that nothing in a process's code would be hurt by uretprobes. It lapses when the process
- * maps more code or calls exec, so a library that is loaded later gets none until it is checked. */
+/* Says that nothing in a process's code would be hurt by uretprobes. It lapses when the size of
+ * that code changes, or at exec, so a library that is loaded later gets none until it is checked.
+ */
 struct grant {
     __u32 code_pages;
     __u32 execs;
@@ -179,7 +180,7 @@ struct thread_state {
     __u64 sampled_wait_ns, recent_wait_us, recent_cpu_us;
     __u64 unsent_weight_ns; /* of samples that found the ring full; the next one carries it */
     __u32 last_entry_link;
-    __u32 granted_pages, grants_version;
+    __u32 granted_pages, reported_pages, grants_version;
     __u32 depth;
     struct frame frames[MAX_FRAMES];
 };
@@ -198,6 +199,7 @@ struct row {
     __u32 previous;
     __u64 caller, caller_calls; /* the latest call site; earlier ones are in the callers map */
     __u64 nested_calls;         /* made under a group routine */
+    __u64 doubtful_turns;       /* of a loop at the entry, which may have been calls */
     __u64 unplaced_calls, in_progress, missed_calls, sampled_calls;
     __u64 histogram[HISTOGRAM_BUCKETS];
 };
@@ -218,6 +220,7 @@ enum event_kind {
     EVENT_EXEC,
     EVENT_EXIT,
     EVENT_THREAD_END,
+    EVENT_UNMAPPED,     /* a process has less code than its grant is for */
     EVENT_OVER_RATE,    /* a thread has spent its credit */
     EVENT_NEAR_LIMIT,   /* a process nears the cost limit */
     EVENT_SHED,         /* a routine failed its trial, or is hot where its cost cannot be kept */

@@ -10,11 +10,13 @@
 #define MAX_CALLS (2 * MAX_UNWOUND + SAMPLE_FRAMES)
 #define MAX_KNOWN_CALLEES 8192
 #define NO_CALLEE 1
+/* More than the ring holds. Samples that come as fast as we read them must not keep us here. */
+#define MAX_SAMPLES_A_DRAIN 256
 
 struct attributor {
     struct scope *scope;
     struct ring_buffer *ring;
-    uint64_t count;
+    uint64_t count, drain_until;
     GHashTable *seen_callees; /* thread and return address -> struct target_routine, or NULL */
     uint32_t seen_in_window;
     uint8_t stack[SAMPLE_MOST_PAGES * 4096];
@@ -321,7 +323,7 @@ static int on_sample(void *context, void *data, size_t size)
         add_unwound_calls(&reading, add_timed_calls(&reading, attributor->stack));
         credit(&reading);
     }
-    return 0;
+    return attributor->count < attributor->drain_until ? 0 : -EAGAIN;
 }
 
 struct attributor *attributor__new(struct scope *scope, GError **error)
@@ -350,6 +352,7 @@ void attributor__free(struct attributor *attributor)
 
 void attributor__drain(struct attributor *attributor)
 {
+    attributor->drain_until = attributor->count + MAX_SAMPLES_A_DRAIN;
     ring_buffer__consume(attributor->ring);
 }
 

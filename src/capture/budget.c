@@ -19,6 +19,7 @@ struct budget {
     bool resuming, answered;
     GPtrArray *rearming; /* struct family: their gaps are open until their probes are back */
     uint64_t next_trial_ns;
+    double debt_ns; /* what threads that have ended cost beyond the rate */
 };
 
 struct budget *budget__new(struct scope *scope, struct sampler *sampler, double rate,
@@ -181,6 +182,15 @@ static void on_process_exit(struct budget *budget, int pid)
     resume_if_free(budget);
 }
 
+/* A job of many brief threads or processes would be starting up for ever. */
+static void on_thread_end(struct budget *budget, const struct event *event)
+{
+    uint64_t lived_ns = event->time_ns - MIN(event->thread.start_ns, event->time_ns);
+
+    budget->debt_ns = MAX(budget->debt_ns + event->thread.cost_ns - budget->rate * lived_ns, 0);
+    budget->kernel->control->allowance_ns = budget->debt_ns > ALL_ALLOWANCES_NS ? 0 : ALLOWANCE_NS;
+}
+
 void budget__on_event(struct budget *budget, const struct event *event)
 {
     if (event->kind == EVENT_OVER_RATE || event->kind == EVENT_NEAR_LIMIT) {
@@ -193,6 +203,8 @@ void budget__on_event(struct budget *budget, const struct event *event)
             shed(budget, routine->family, 0);
     } else if (event->kind == EVENT_SWITCH) {
         check_switch(budget);
+    } else if (event->kind == EVENT_THREAD_END) {
+        on_thread_end(budget, event);
     } else if (event->kind == EVENT_EXIT) {
         on_process_exit(budget, event->pid);
     }

@@ -162,8 +162,9 @@ void capture__expect(struct capture *capture, int fd, const char *path, bool onl
     struct file *file = catalog__opened_file(capture->catalog, fd, path, "/");
 
     if (!only_static || file->traits.is_static)
-        vet__expect(capture->scope, file, needs_grants(capture));
-    file__release(file);
+        vet__expect(capture->scope, file, needs_grants(capture)); /* and keep it in use */
+    else
+        file__release(file);
 }
 
 static void warn_of_outsiders(struct capture *capture, int pid)
@@ -194,6 +195,9 @@ static void on_event(void *context, const struct event *event)
         if (capture->run->costs.outside_ns >= OUTSIDE_WARNING_NS)
             warn_of_outsiders(capture, event->pid);
         break;
+    case EVENT_UNMAPPED:
+        scope__recheck(capture->scope, event->pid);
+        break;
     case EVENT_OUTSIDER:
         warn_of_outsiders(capture, event->pid);
         break;
@@ -214,7 +218,9 @@ static bool on_change(void *context, const struct change *change)
     struct scope *scope = ((struct capture *)context)->scope;
 
     scope__on_change(scope, change);
-    return scope__find(scope, change->pid);
+    /* A JIT compiler can map code thousands of times a second. */
+    return scope__find(scope, change->pid) &&
+           (change->kind != CHANGE_MAPPED || proc__is_file(&change->mapping));
 }
 
 /* Returns whether there is more to read. */
@@ -225,6 +231,11 @@ static bool read_feed(struct capture *capture)
     if (capture->budget)
         budget__settle(capture->budget);
     return more;
+}
+
+static void on_arrived(void *scope, int pid)
+{
+    scope__recheck(scope, pid);
 }
 
 static void on_held(void *scope, int pid, uint64_t since_ns)
@@ -309,7 +320,7 @@ static void attend_to_descriptors(struct capture *capture)
             read(capture->lease_breaks, &lease_break, sizeof(lease_break)) > 0)
             probes__check_files(capture->scope->probes);
         else if (capture->options.gate && ready[i].data.fd == gate__fd(capture->options.gate))
-            gate__admit(capture->options.gate);
+            gate__admit(capture->options.gate, on_arrived, capture->scope);
     }
 }
 

@@ -279,6 +279,15 @@ void catalog__forget(struct catalog *catalog, struct file *file)
     g_hash_table_foreach_remove(catalog->by_inode, is_file, file);
 }
 
+void catalog__close(struct catalog *catalog, struct file *file)
+{
+    catalog__forget(catalog, file);
+    g_clear_pointer(&file->binary, binary__close);
+    close(file->fd);
+    file->fd = -1;
+    file->leased = false;
+}
+
 static bool is_idle(const struct file *file)
 {
     return !file->users && !file->routines->len;

@@ -84,6 +84,9 @@ bool file__is_changing(const struct file *file);
 /* Later mappings of this file get a new entry. */
 void catalog__forget(struct catalog *catalog, struct file *file);
 
+/* The same, and closes it. Its routines remain, for the rows that name them. */
+void catalog__close(struct catalog *catalog, struct file *file);
+
 /* Closes files with no routine that nobody uses, once there are many. */
 void catalog__trim(struct catalog *catalog);
 

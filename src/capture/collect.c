@@ -1,6 +1,7 @@
 #include "capture/collect.h"
 
 #include "base/clock.h"
+#include "capture/notes.h"
 #include "timing.h"
 
 #include <bpf/bpf.h>
@@ -74,6 +75,20 @@ struct harvest {
     struct thread *thread; /* NULL until it has something to show */
 };
 
+static void doubt_count(struct collector *collector, struct tracked *process,
+                        const struct target_routine *routine)
+{
+    struct gap gap = {.library = profile__library(collector->profile, routine->file->path),
+                      .routine = routine__index(routine, collector->profile),
+                      .reason = GAP_UNPROBED};
+
+    process__add_gap(process->record, &gap);
+    notes__add(collector->run,
+               "%s starts with a loop and may leave by a tail call, so some of its calls may have "
+               "been taken for turns of that loop.",
+               routine->plan->name);
+}
+
 static void take_row(void *context, uint32_t number, const struct row *row)
 {
     struct harvest *harvest = context;
@@ -83,6 +98,9 @@ static void take_row(void *context, uint32_t number, const struct row *row)
     bpf_map_delete_elem(harvest->collector->kernel->maps.rows, &key);
     if (!harvest->process || !routine || !row->calls)
         return;
+
+    if (row->doubtful_turns)
+        doubt_count(harvest->collector, harvest->process, routine);
 
     struct tally part = tally_of(row);
     harvest->thread = process__thread(harvest->process->record, harvest->id.tid);

@@ -15,9 +15,9 @@
 #define TRIAL_COST_NS 1000000
 #define TRIAL_SHARE 0.4
 
-#define SAMPLES_PER_SECOND 250
+#define SAMPLES_PER_SECOND 300
 #define FEWEST_SAMPLES_PER_SECOND 50
-#define FULL_RATE_NS (20 * SECOND)
+#define FULL_RATE_NS (5 * SECOND)
 
 static int worst_first(const void *left, const void *right)
 {

@@ -7,13 +7,15 @@
 
 #define DEFAULT_OVERHEAD_PERCENT 1.0
 
-/* How the user's limit on overhead is divided. The rest is a margin for the error of calibration.
- */
+/* How the user's limit on overhead is divided. Sampling needs all of its share only in the first
+ * seconds, and then leaves a margin for the error of calibration. */
 #define PROBE_SHARE 0.5
-#define SAMPLE_SHARE 0.3
+#define SAMPLE_SHARE 0.45
 
 /* Of the 50 ms that each thread may cost at first, this much passes before shedding begins. */
 #define ALLOWANCE_NS 36000000
+/* Once threads that have ended have used this much of it between them, new ones get none. */
+#define ALL_ALLOWANCES_NS 2e9
 
 /* Less than this in a whole window is no reason to lose a routine. */
 #define LEAST_WORTH_SHEDDING_NS 1000000

@@ -5,8 +5,10 @@
 #include "capture/notes.h"
 #include "capture/orphans.h"
 
-/* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. */
+/* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. Past the first
+ * number only a new file gets any, and past the second not even that. */
 #define MAX_LINKS 72
+#define LAST_LINK 100
 
 /* Shedding replaces a whole bucket, so those of routines that are often hot are smaller. */
 #define HOT_BUCKET_ROUTINES 96
@@ -177,6 +179,40 @@ static void deal_routines(struct probes *probes, struct armed_file *armed)
     deal(probes, armed, hot, single ? G_MAXINT : HOT_BUCKET_ROUTINES, true);
 }
 
+static void detach_file(struct probes *probes, struct armed_file *armed)
+{
+    for (unsigned i = armed->buckets->len; i-- > 0;)
+        bucket__detach(armed->buckets->pdata[i], &probes->arming);
+}
+
+static gboolean retire_if_unused(void *key, void *value, void *context)
+{
+    struct probes *probes = context;
+    struct armed_file *armed = value;
+    struct file *file = key;
+
+    if (file->users > 1)
+        return FALSE;
+    detach_file(probes, armed);
+    for (unsigned i = 0; i < armed->buckets->len; i++)
+        g_queue_remove(&probes->queue, armed->buckets->pdata[i]);
+    for (unsigned i = 0; i < file->routines->len; i++)
+        ((struct target_routine *)file->routines->pdata[i])->bucket = NULL;
+    probes->buckets -= armed->buckets->len;
+    catalog__close(probes->catalog, file);
+    return TRUE;
+}
+
+/* Makes room, if need be, by giving up the files that no live process has used. */
+static bool has_room_for(struct probes *probes, const struct file *file)
+{
+    if (g_hash_table_contains(probes->files, file))
+        return true;
+    if (probes->buckets > MAX_LINKS / 2)
+        g_hash_table_foreach_remove(probes->files, retire_if_unused, probes);
+    return MAX(probes->buckets, probes->arming.links) < LAST_LINK - 1;
+}
+
 static struct armed_file *armed_file(struct probes *probes, struct file *file)
 {
     struct armed_file *armed = g_hash_table_lookup(probes->files, file);
@@ -207,6 +243,12 @@ static void want_in_process(struct probes *probes, struct bucket *bucket, int pi
 
 void probes__want(struct probes *probes, struct file *file, int pid)
 {
+    if (!file->lost_ns && !has_room_for(probes, file)) {
+        file->lost_ns = 1;
+        notes__add(probes->run, "%s could not be probed: too many files are in use at once.",
+                   file->path);
+    }
+
     struct armed_file *armed = file->lost_ns ? NULL : armed_file(probes, file);
 
     for (unsigned i = 0; armed && i < armed->buckets->len; i++)
@@ -237,7 +279,7 @@ static struct bucket *add_landing(struct probes *probes, struct landing landing,
     struct file *file = probes->locate(probes->context, pid, address, &offset);
 
     if (!file || !file->binary || file->lost_ns ||
-        !plan__landing(file->binary, offset, &landing.site))
+        !plan__landing(file->binary, offset, &landing.site) || !has_room_for(probes, file))
         return NULL;
 
     struct armed_file *armed = armed_file(probes, file);
@@ -348,12 +390,6 @@ void probes__rearm(struct probes *probes, struct family *family)
         renew(probes, routine->bucket, false);
     }
     renew_landings(probes, family);
-}
-
-static void detach_file(struct probes *probes, struct armed_file *armed)
-{
-    for (unsigned i = armed->buckets->len; i-- > 0;)
-        bucket__detach(armed->buckets->pdata[i], &probes->arming);
 }
 
 void probes__pause(struct probes *probes, bool paused)

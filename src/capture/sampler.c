@@ -8,8 +8,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Not a round number, so that it does not keep step with the program's own timers. */
-#define SHORTEST_PERIOD_NS (SECOND / 199)
+/* A fixed period can keep step with a program's main loop, and then sees only part of it. So it is
+ * varied by this much, and no more often than is cheap: each processor has to be told. */
+#define JITTER 0.15
+#define JITTER_NS (100 * MILLISECOND)
+#define JITTER_NS_PER_PROCESSOR (8 * MILLISECOND)
 
 /* The rate is set once a second, or at once after this many. */
 #define FLOOD_OF_SAMPLES 500
@@ -17,7 +20,8 @@
 struct sampler {
     GArray *fds;
     uint64_t floor_ns, period_ns, longest_ns;
-    uint64_t started_ns, adapted_ns, samples;
+    uint64_t set_ns; /* period_ns, with jitter */
+    uint64_t started_ns, adapted_ns, jittered_ns, samples;
 };
 
 static struct perf_event_attr clock_event(uint64_t period_ns)
@@ -26,7 +30,6 @@ static struct perf_event_attr clock_event(uint64_t period_ns)
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = period_ns,
-        .exclude_idle = 1,
     };
 }
 
@@ -42,7 +45,7 @@ static bool tell_all(const struct sampler *sampler, unsigned long request, uintp
 struct sampler *sampler__new(struct kernel *kernel, double share, GError **error)
 {
     uint64_t affordable_ns = kernel->control->costs.sample_ns / share;
-    uint64_t period_ns = MAX(SHORTEST_PERIOD_NS, affordable_ns);
+    uint64_t period_ns = MAX(policy__sample_period(1, 0), affordable_ns);
     struct perf_event_attr attributes = clock_event(period_ns);
 
     attributes.disabled = 1;
@@ -51,8 +54,12 @@ struct sampler *sampler__new(struct kernel *kernel, double share, GError **error
         return NULL;
 
     struct sampler *sampler = g_new(struct sampler, 1);
-    *sampler =
-        (struct sampler){fds, period_ns, period_ns, period_ns, clock__now(), clock__now(), 0};
+    *sampler = (struct sampler){.fds = fds,
+                                .floor_ns = affordable_ns,
+                                .period_ns = period_ns,
+                                .longest_ns = period_ns,
+                                .started_ns = clock__now(),
+                                .adapted_ns = clock__now()};
     if (tell_all(sampler, PERF_EVENT_IOC_SET_BPF, kernel->tick_program))
         return sampler;
     error__fail(error, "cannot attach the sampler: %s", g_strerror(errno));
@@ -75,22 +82,27 @@ void sampler__run(struct sampler *sampler, bool running)
 void sampler__adapt(struct sampler *sampler, uint64_t samples)
 {
     uint64_t now = clock__now();
+    bool flooded = samples >= sampler->samples + FLOOD_OF_SAMPLES;
 
-    if (now < sampler->adapted_ns + SECOND && samples < sampler->samples + FLOOD_OF_SAMPLES)
-        return;
+    if (flooded || now >= sampler->adapted_ns + SECOND) {
+        double busy_cores =
+            (double)(samples - sampler->samples) * sampler->period_ns / (now - sampler->adapted_ns);
 
-    double busy_cores =
-        (double)(samples - sampler->samples) * sampler->period_ns / (now - sampler->adapted_ns);
-    uint64_t period_ns = policy__sample_period(busy_cores, now - sampler->started_ns);
+        sampler->period_ns =
+            MAX(policy__sample_period(busy_cores, now - sampler->started_ns), sampler->floor_ns);
+        sampler->longest_ns = MAX(sampler->longest_ns, sampler->period_ns);
+        sampler->adapted_ns = now;
+        sampler->samples = samples;
+    }
 
-    sampler->adapted_ns = now;
-    sampler->samples = samples;
-    period_ns = MAX(period_ns, sampler->floor_ns);
-    if (period_ns > sampler->period_ns * 0.8 && period_ns < sampler->period_ns * 1.25)
-        return;
-    sampler->period_ns = period_ns;
-    sampler->longest_ns = MAX(sampler->longest_ns, period_ns);
-    tell_all(sampler, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period_ns);
+    /* Each change also starts the period afresh, so several must pass in between. */
+    if (flooded ||
+        now >= sampler->jittered_ns + MAX(JITTER_NS + JITTER_NS_PER_PROCESSOR * sampler->fds->len,
+                                          8 * sampler->set_ns)) {
+        sampler->set_ns = sampler->period_ns * g_random_double_range(1 - JITTER, 1 + JITTER);
+        sampler->jittered_ns = now;
+        tell_all(sampler, PERF_EVENT_IOC_PERIOD, (uintptr_t)&sampler->set_ns);
+    }
 }
 
 uint64_t sampler__longest_period_ns(const struct sampler *sampler)

@@ -7,6 +7,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* News is never older than this when it is read. */
+#define NEWS_DELAY_NS (SECOND / 2)
+
 struct tracked *scope__find(const struct scope *scope, int pid)
 {
     return g_hash_table_lookup(scope->processes, GINT_TO_POINTER(pid));
@@ -29,7 +32,7 @@ static void free_process(void *pointer)
 
 struct scope *scope__new(const struct collector *collector, enum returns returns)
 {
-    struct scope *scope = g_new(struct scope, 1);
+    struct scope *scope = g_new0(struct scope, 1);
 
     scope->collector = *collector;
     scope->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
@@ -57,6 +60,14 @@ static void mark_changed(struct scope *scope, struct tracked *process)
 {
     process->vetting = CODE_CHANGED;
     g_hash_table_add(scope->changed, process);
+}
+
+void scope__recheck(struct scope *scope, int pid)
+{
+    struct tracked *process = scope__find(scope, pid);
+
+    if (process)
+        mark_changed(scope, process);
 }
 
 static struct tracked *track(struct scope *scope, int pid, uint64_t start_ns)
@@ -122,6 +133,9 @@ static void read_mappings(struct scope *scope, struct tracked *process, uint64_t
         add_mapping(scope, process, process->tid, &g_array_index(mappings, struct code_mapping, i),
                     since_ns, false);
 
+    if (mappings && mappings->len)
+        process->read_ns = clock__now();
+
     char *comm = proc__comm(process->pid);
     if (comm) {
         g_free(process->record->comm);
@@ -129,7 +143,7 @@ static void read_mappings(struct scope *scope, struct tracked *process, uint64_t
     }
 }
 
-static bool add_running(struct scope *scope, int pid)
+static bool add_running(struct scope *scope, int pid, uint64_t since_ns)
 {
     int map = scope->collector.kernel->maps.processes;
     struct process_state state = {0};
@@ -146,7 +160,7 @@ static bool add_running(struct scope *scope, int pid)
 
     struct tracked *process = track(scope, pid, clock__now());
     process->execs = state.execs;
-    read_mappings(scope, process, process->start_ns);
+    read_mappings(scope, process, since_ns);
     return true;
 }
 
@@ -154,7 +168,7 @@ bool scope__add_tree(struct scope *scope, int pid, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
-    if (!add_running(scope, pid))
+    if (!add_running(scope, pid, clock__now()))
         return error__fail(error, "no such process: %d has ended", pid);
     g_hash_table_add(seen, GINT_TO_POINTER(pid));
 
@@ -170,7 +184,7 @@ bool scope__add_tree(struct scope *scope, int pid, GError **error)
             if (child == getpid() ||
                 !bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &child, &state))
                 continue;
-            add_running(scope, child);
+            add_running(scope, child, clock__now());
             grew |= g_hash_table_add(seen, GINT_TO_POINTER(child));
         }
     }
@@ -189,8 +203,10 @@ void scope__on_change(struct scope *scope, const struct change *change)
 {
     struct tracked *process = change->kind == CHANGE_LOST ? NULL : scope__find(scope, change->pid);
 
-    if (change->kind == CHANGE_LOST)
+    if (change->kind == CHANGE_LOST) {
+        scope->lost_records_ns = clock__now();
         scope__resynchronize(scope);
+    }
     if (!process)
         return;
     if (change->kind == CHANGE_MAPPED) {
@@ -217,7 +233,7 @@ static void finish_process(struct scope *scope, struct tracked *process,
 
     record->lost_calls = state->lost_calls;
     record->lost_threads = state->lost_threads;
-    if (state->lost_calls)
+    if (state->lost_calls || scope->lost_records_ns > MAX(process->start_ns, process->read_ns))
         outages__add(scope->outages, record, full, process->start_ns, end_ns);
     for (unsigned i = 0; i < record->gaps->len; i++) {
         struct gap *gap = &g_array_index(record->gaps, struct gap, i);
@@ -285,21 +301,21 @@ void scope__resynchronize(struct scope *scope)
         if (!bpf_map_lookup_elem(map, &process->pid, &state)) {
             process->execs = state.execs;
             read_mappings(scope, process, MAX(process->start_ns, process->exec_ns));
-        } else if (process->seems_gone) {
-            finish_process(scope, process, &(struct process_state){0}, clock__now());
-        } else {
-            process->seems_gone = true; /* the news of its exit may still be on its way */
+        } else if (!process->missed_since_ns) {
+            process->missed_since_ns = clock__now(); /* the news of its exit may be on its way */
+        } else if (clock__now() > process->missed_since_ns + NEWS_DELAY_NS) {
+            finish_process(scope, process, &(struct process_state){0}, process->missed_since_ns);
         }
     }
     for (void *from = NULL; !bpf_map_get_next_key(map, from, &pid); from = &pid)
-        add_running(scope, pid);
+        add_running(scope, pid, clock__now() - NEWS_DELAY_NS);
 }
 
 static gboolean seems_gone(void *pid, void *process, void *unused)
 {
     (void)pid;
     (void)unused;
-    return ((struct tracked *)process)->seems_gone;
+    return ((struct tracked *)process)->missed_since_ns != 0;
 }
 
 bool scope__has_doubts(const struct scope *scope)

@@ -8,8 +8,9 @@
 
 struct scope {
     struct collector collector;
-    GHashTable *processes; /* pid -> struct tracked */
-    GHashTable *changed;   /* those of them whose code has changed since it was last vetted */
+    GHashTable *processes;    /* pid -> struct tracked */
+    GHashTable *changed;      /* those of them whose code has changed since it was last vetted */
+    uint64_t lost_records_ns; /* when records of mappings were last found to be lost */
     struct probes *probes;
     struct outages *outages;
     GPtrArray *shed_families; /* every struct family that has ever been shed */
@@ -26,6 +27,9 @@ bool scope__add_tree(struct scope *scope, int pid, GError **error);
 
 /* Adds a child of ours that is about to exec. */
 void scope__add_command(struct scope *scope, int pid);
+
+/* Has the process vetted again, if it is in the scope. */
+void scope__recheck(struct scope *scope, int pid);
 
 void scope__on_change(struct scope *scope, const struct change *change);
 

@@ -36,7 +36,9 @@ struct tracked {
     GArray *uses;     /* struct use */
     enum vetting vetting;
     uint32_t code_pages;
-    bool has_trampoline, labelled, seems_gone;
+    bool has_trampoline, labelled;
+    uint64_t read_ns;          /* when its mappings were last read from /proc */
+    uint64_t missed_since_ns;  /* when it was first found gone without news of its exit; or 0 */
     uint64_t held_ns;          /* at the gate, in all */
     uint64_t held_credited_ns; /* the part that was taken out of a thread's run time */
     GHashTable *callees;       /* return address -> the address called there */

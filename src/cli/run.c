@@ -7,6 +7,7 @@
 #include "procs/hook.h"
 #include "procs/launch.h"
 #include "procs/proc.h"
+#include "procs/witness.h"
 
 #include <elf.h>
 #include <signal.h>
@@ -90,7 +91,7 @@ static char *quote_command(char **words)
     return g_string_free(line, FALSE);
 }
 
-static void on_signal(struct session *session, const struct launch *launch,
+static void on_signal(struct session *session, const struct launch *launch, int witness,
                       const struct signalfd_siginfo *signal)
 {
     int number = signal->ssi_signo;
@@ -98,16 +99,15 @@ static void on_signal(struct session *session, const struct launch *launch,
     if (number == SIGCHLD)
         return;
 
-    /* The terminal's keys have reached the command already, and so has what it sent to its group.
-     */
-    bool from_keyboard = signal->ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
-    if (!from_keyboard && (int)signal->ssi_pid != launch->pid)
+    /* What the kernel sends is our own affair, or from the terminal, which has told the command. */
+    bool is_ours = signal->ssi_code == SI_KERNEL && number != SIGHUP;
+    if (!witness__saw(witness, number) && !is_ours && (int)signal->ssi_pid != launch->pid)
         kill(launch->pid, number);
     if (number == SIGINT || number == SIGTERM || number == SIGHUP)
         session->deadline_ns = MIN(session->deadline_ns, clock__now() + GRACE_NS);
 }
 
-static int supervise(struct session *session, const struct launch *launch)
+static int supervise(struct session *session, const struct launch *launch, int witness)
 {
     struct signalfd_siginfo signal;
     int status;
@@ -116,14 +116,14 @@ static int supervise(struct session *session, const struct launch *launch)
         while (!session__wait(session, &signal))
             if (session->capture && session__is_due(session))
                 session__report(session, stderr);
-        on_signal(session, launch, &signal);
+        on_signal(session, launch, witness, &signal);
     }
     if (session->capture)
         session__report(session, stderr);
     return status;
 }
 
-static int profile_command(struct session *session, uint64_t began_ns, GError **error)
+static int profile_command(struct session *session, int witness, uint64_t began_ns, GError **error)
 {
     char **command = session->options->operands;
     g_autoptr(GError) no_hook = NULL;
@@ -148,7 +148,7 @@ static int profile_command(struct session *session, uint64_t began_ns, GError **
     capture__add_delay(session->capture, clock__now() - began_ns);
     if (!launch__start(&launch))
         capture__free(g_steal_pointer(&session->capture));
-    return supervise(session, &launch);
+    return supervise(session, &launch, witness);
 }
 
 int command__run(const struct options *options, const struct invoker *invoker, GError **error)
@@ -157,8 +157,12 @@ int command__run(const struct options *options, const struct invoker *invoker, G
     struct session session;
     int status = EXIT_FAILURE;
 
-    if (session__init(&session, options, invoker, error))
-        status = profile_command(&session, began_ns, error);
+    if (session__init(&session, options, invoker, error)) {
+        int witness = witness__start();
+
+        status = profile_command(&session, witness, began_ns, error);
+        close(witness);
+    }
     session__clear(&session);
     return status;
 }

@@ -37,14 +37,16 @@ void session__clear(struct session *session)
 
 static int take_over_signals(void)
 {
-    static const int taken[] = {SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
-                                SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGXCPU};
+    static const int taken[] = {SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD,
+                                SIGTSTP, SIGTTIN, SIGTTOU, SIGXCPU, SIGPWR,  SIGPROF, SIGVTALRM};
     struct sigaction hangup;
     sigset_t set;
 
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
         sigaddset(&set, taken[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&set, number);
     if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* as under nohup */
         sigaddset(&set, SIGHUP);
     signal(SIGPIPE, SIG_IGN);

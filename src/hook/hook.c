@@ -122,14 +122,8 @@ unsigned int la_version(unsigned int version)
 
 void la_activity(uintptr_t *cookie, unsigned int flag)
 {
-    static bool unloading;
-
     (void)cookie;
-    if (flag != LA_ACT_CONSISTENT) {
-        unloading = flag == LA_ACT_DELETE;
-        return;
-    }
-    for (int i = 0; i < MAX_GATES && !unloading; i++)
+    for (int i = 0; i < MAX_GATES && flag == LA_ACT_CONSISTENT; i++)
         if (gates[i].token)
             pass(&gates[i]);
 }

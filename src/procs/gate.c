@@ -115,19 +115,23 @@ int gate__fd(const struct gate *gate)
     return gate->listener;
 }
 
-void gate__admit(struct gate *gate)
+void gate__admit(struct gate *gate, void (*arrived)(void *context, int pid), void *context)
 {
     while (gate->waiting->len < MAX_WAITING) {
         int fd = accept4(gate->listener, NULL, NULL, SOCK_CLOEXEC);
         struct ucred peer = {0};
         socklen_t size = sizeof(peer);
 
+        /* Without a descriptor to spare, the socket would stay readable for ever. */
+        if (fd < 0 && (errno == EMFILE || errno == ENFILE))
+            gate__shut(gate);
         if (fd < 0)
             return;
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
 
         struct visitor visitor = {fd, peer.pid, clock__now()};
         g_array_append_val(gate->waiting, visitor);
+        arrived(context, peer.pid);
     }
 }
 

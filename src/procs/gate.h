@@ -23,8 +23,8 @@ void gate__beat(struct gate *gate, bool alive);
 /* Readable when a process has arrived. */
 int gate__fd(const struct gate *gate);
 
-/* Takes in those that have arrived. */
-void gate__admit(struct gate *gate);
+/* Takes in those that have arrived, and calls `arrived` for each. */
+void gate__admit(struct gate *gate, void (*arrived)(void *context, int pid), void *context);
 
 /* Whether one of them has waited for most of the time that it may. */
 bool gate__is_overdue(const struct gate *gate);

@@ -10,6 +10,7 @@
 
 /* The rings share this many pages, since they count as our resident memory. */
 #define TOTAL_PAGES 1024
+#define LARGEST_RECORD (PATH_MAX + 128)
 #define FEWEST_PAGES 4
 #define MOST_PAGES 64
 
@@ -112,7 +113,7 @@ static void decode(const struct perf_event_header *header, GArray *changes)
 {
     const struct mmap2_record *mapped = (const void *)header;
     const struct comm_record *named = (const void *)header;
-    struct change change = {.kind = CHANGE_LOST};
+    struct change change = {0};
 
     memcpy(&change.time_ns, (const char *)header + header->size - sizeof(uint64_t),
            sizeof(uint64_t));
@@ -129,7 +130,7 @@ static void decode(const struct perf_event_header *header, GArray *changes)
     } else if (header->type == PERF_RECORD_COMM) {
         change.kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_RENAMED;
         change.mapping.path = g_strdup(named->name);
-    } else if (header->type != PERF_RECORD_LOST) {
+    } else {
         return;
     }
     change.pid = named->pid;
@@ -145,6 +146,10 @@ void mapwatch__read(struct mapwatch *watch, GArray *changes)
         uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
         uint64_t tail = ring->data_tail;
 
+        /* The kernel reports a loss only with the next record that fits, which may be long in
+         * coming. */
+        if (head - tail + LARGEST_RECORD > watch->data_size)
+            g_array_append_vals(changes, &(struct change){.kind = CHANGE_LOST}, 1);
         while (tail < head) {
             size_t at = tail % watch->data_size;
             size_t size = ((const struct perf_event_header *)(data + at))->size;

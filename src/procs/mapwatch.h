@@ -8,7 +8,7 @@ enum change_kind {
     CHANGE_MAPPED,
     CHANGE_RENAMED,
     CHANGE_EXEC, /* comes before the new program's mappings */
-    CHANGE_LOST, /* the kernel dropped records */
+    CHANGE_LOST, /* the kernel may have dropped records; its time is 0 */
 };
 
 struct change {

@@ -74,7 +74,7 @@ uint64_t proc__code_pages(int tid)
 
 int proc__live_thread(int pid)
 {
-    if (proc__code_pages(pid))
+    if (proc__status(pid, "VmExe") >= 0)
         return pid;
 
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
@@ -82,7 +82,7 @@ int proc__live_thread(int pid)
     for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
         int tid = strtol(name, NULL, 10);
 
-        if (proc__code_pages(tid))
+        if (proc__status(tid, "VmExe") >= 0)
             return tid;
     }
     return 0;

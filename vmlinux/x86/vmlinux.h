@@ -23,6 +23,7 @@ enum {
 enum bpf_map_type {
     BPF_MAP_TYPE_HASH = 1,
     BPF_MAP_TYPE_ARRAY = 2,
+    BPF_MAP_TYPE_PERCPU_ARRAY = 6,
     BPF_MAP_TYPE_LRU_HASH = 9,
     BPF_MAP_TYPE_RINGBUF = 27,
 };
@@ -48,6 +49,7 @@ struct pt_regs {
 #define REGS_FP(regs) ((regs)->bp)
 #define REGS_IN_USER_MODE(regs) (((regs)->cs & 3) != 0)
 #define RETURN_ADDRESS_SIZE 8
+#define IS_DIRECT_CALL(word_before_return_address) (((word_before_return_address) >> 24 & 0xff) == 0xe8)
 
 struct bpf_perf_event_data {
     struct pt_regs regs;

@@ -93,8 +93,8 @@ TEST(back_off_grows_to_a_minute)
 
 TEST(samples_a_second_do_not_grow_with_cores)
 {
-    assert_int_equal(policy__sample_period(0, SECOND), SECOND / 250);
-    assert_int_equal(policy__sample_period(128, SECOND), 128 * SECOND / 250);
+    assert_int_equal(policy__sample_period(0, SECOND), SECOND / 300);
+    assert_int_equal(policy__sample_period(128, SECOND), 128 * SECOND / 300);
     assert_int_equal(policy__sample_period(1, 3600 * SECOND), SECOND / 50);
 }
 
