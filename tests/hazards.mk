@@ -7,7 +7,7 @@ HAZARD_MPI_FLAGS = -DOMPI_SKIP_MPICXX $(patsubst -I%,-isystem %,$(shell pkg-conf
 HAZARD_MPI = $(shell pkg-config --libs ompi-c) -l:libscalapack-openmpi.so.2.2
 
 hazard_objects = $(patsubst %,$(HAZARDS)/%.o,$(1))
-HAZARD_C_PROGRAMS := $(addprefix $(HAZARDS)/,job bare odd grid)
+HAZARD_C_PROGRAMS := $(addprefix $(HAZARDS)/,job bare odd ambiguous grid)
 HAZARD_CXX_PROGRAMS := $(addprefix $(HAZARDS)/,ordinary callbacks xerbla mpi_handler async_cancel)
 HAZARD_PLUGINS := $(addprefix $(HAZARDS)/,xerbla.so mpi_handler.so)
 HAZARD_GPU_LIBRARIES := $(addprefix $(HAZARDS)/,libcublas.so.12 librocblas.so.4)
@@ -20,6 +20,7 @@ hazard-programs: $(HAZARD_C_PROGRAMS) $(HAZARD_CXX_PROGRAMS) $(HAZARD_PLUGINS) \
 $(HAZARDS)/job: $(call hazard_objects,lifecycle interrupt)
 $(HAZARDS)/bare: $(call hazard_objects,lifecycle)
 $(HAZARDS)/odd: $(call hazard_objects,odd odd_code)
+$(HAZARDS)/ambiguous: $(call hazard_objects,ambiguous odd_code lifecycle)
 $(HAZARDS)/grid: $(call hazard_objects,grid)
 $(HAZARDS)/ordinary: $(call hazard_objects,ordinary)
 $(HAZARDS)/async_cancel: $(call hazard_objects,async_cancel)

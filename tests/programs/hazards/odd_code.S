@@ -30,6 +30,13 @@ function loop_head
         ret
 end loop_head
 
+/* The same, but it leaves by a jump to its second argument. */
+function loop_then_jump
+1:      dec %rdi
+        jg 1b
+        jmp *%rsi
+end loop_then_jump
+
 /* The first instruction that the kernel would emulate is inside the loop. */
 function loop_inside
         xor %eax, %eax
