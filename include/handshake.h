@@ -13,7 +13,7 @@
 /* An abstract socket's name: this, and then the token's eight bytes. */
 #define GATE_SOCKET_PREFIX "\0peak-bpf"
 
-#define GATE_PULSE_NS 100000000ULL
+#define GATE_PULSE_NS 200000000ULL
 #define GATE_DEAD_NS 450000000ULL
 
 /* A System V shared memory segment, which unlike a file leaves nothing behind. */

@@ -15,8 +15,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#define TICK_NS (125 * MILLISECOND)
-#define TICKS_PER_CHORES 8
+#define TICK_NS (250 * MILLISECOND)
+#define TICKS_PER_CHORES 4
 #define SOURCES 4
 
 struct capture {

@@ -31,16 +31,21 @@ static GArray *probed_offsets(const struct file *file)
     return offsets;
 }
 
-/* The kernel sets a file's breakpoints as it is mapped, for us as for a program that starts. */
+/* The kernel sets a file's breakpoints each time that it is mapped. The dynamic loader does that
+ * twice: it maps the whole file, and then the code over it. */
 static uint64_t time_mapping(int fd, uint64_t first, uint64_t last)
 {
-    uint64_t from = first / getpagesize() * getpagesize(), start = clock__now();
-    void *code = mmap(NULL, last + 1 - from, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, from);
+    uint64_t from = first / getpagesize() * getpagesize(), size = last + 1 - from;
+    uint64_t start = clock__now();
+    void *code = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, from);
 
     if (code == MAP_FAILED)
         return 0;
-    munmap(code, last + 1 - from);
-    return clock__now() - start;
+
+    bool mapped =
+        mmap(code, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, from) == code;
+    munmap(code, size);
+    return mapped ? clock__now() - start : 0;
 }
 
 void footprint__add(const struct file *file, struct fixed_costs *costs)

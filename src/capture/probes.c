@@ -1,9 +1,8 @@
-#include "capture/probes.h"
+#include "capture/probes_private.h"
 
 #include "base/clock.h"
 #include "capture/footprint.h"
 #include "capture/notes.h"
-#include "capture/orphans.h"
 
 /* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. Past the first
  * number only a new file gets any, and past the second not even that. */
@@ -14,33 +13,6 @@
 #define HOT_BUCKET_ROUTINES 96
 #define COLD_BUCKET_ROUTINES 384
 #define MAX_BUCKETS_OF_A_KIND 4
-
-#define ORPHAN_WAIT_US 200
-#define MAX_LANDINGS 4096
-
-struct armed_file {
-    struct file *file;
-    GPtrArray *buckets;
-    struct bucket *landings; /* among them, once there are any */
-    bool with_returns;
-};
-
-struct probes {
-    struct arming arming;
-    struct catalog *catalog;
-    struct run *run;
-    locate_function *locate;
-    void *context;
-    GHashTable *files; /* struct file -> struct armed_file */
-    GQueue queue;      /* struct bucket */
-    unsigned buckets;
-    bool paused;
-};
-
-#define FOR_EACH_FILE(probes, armed)                                                               \
-    GHashTableIter files;                                                                          \
-    g_hash_table_iter_init(&files, (probes)->files);                                               \
-    for (struct armed_file * (armed); g_hash_table_iter_next(&files, NULL, (void **)&(armed));)
 
 static void free_armed_file(void *pointer)
 {
@@ -84,7 +56,7 @@ static bool waits_for_cold(const struct bucket *bucket)
     return bucket->hot && !bucket->file->armed_ns;
 }
 
-static void enqueue(struct probes *probes, struct bucket *bucket, bool urgent)
+void probes__enqueue(struct probes *probes, struct bucket *bucket, bool urgent)
 {
     if (urgent) {
         g_queue_remove(&probes->queue, bucket);
@@ -98,13 +70,13 @@ static void enqueue(struct probes *probes, struct bucket *bucket, bool urgent)
     }
 }
 
-static void renew(struct probes *probes, struct bucket *bucket, bool urgent)
+void probes__renew(struct probes *probes, struct bucket *bucket, bool urgent)
 {
     bucket->version++;
-    enqueue(probes, bucket, urgent);
+    probes__enqueue(probes, bucket, urgent);
 }
 
-static struct bucket *add_bucket(struct probes *probes, struct armed_file *armed)
+struct bucket *probes__add_bucket(struct probes *probes, struct armed_file *armed)
 {
     struct bucket *bucket = bucket__new(armed->file);
 
@@ -136,9 +108,9 @@ static void deal(struct probes *probes, struct armed_file *armed, const GPtrArra
     struct bucket *buckets[MAX_BUCKETS_OF_A_KIND];
 
     for (unsigned i = 0; i < count; i++) {
-        buckets[i] = add_bucket(probes, armed);
+        buckets[i] = probes__add_bucket(probes, armed);
         buckets[i]->hot = hot;
-        enqueue(probes, buckets[i], false);
+        probes__enqueue(probes, buckets[i], false);
     }
     for (unsigned i = 0; count && i < routines->len; i++) {
         struct target_routine *routine = routines->pdata[i];
@@ -204,7 +176,7 @@ static gboolean retire_if_unused(void *key, void *value, void *context)
 }
 
 /* Makes room, if need be, by giving up the files that no live process has used. */
-static bool has_room_for(struct probes *probes, const struct file *file)
+bool probes__has_room_for(struct probes *probes, const struct file *file)
 {
     if (g_hash_table_contains(probes->files, file))
         return true;
@@ -213,7 +185,7 @@ static bool has_room_for(struct probes *probes, const struct file *file)
     return MAX(probes->buckets, probes->arming.links) < LAST_LINK - 1;
 }
 
-static struct armed_file *armed_file(struct probes *probes, struct file *file)
+struct armed_file *probes__armed_file(struct probes *probes, struct file *file)
 {
     struct armed_file *armed = g_hash_table_lookup(probes->files, file);
 
@@ -232,28 +204,28 @@ static struct armed_file *armed_file(struct probes *probes, struct file *file)
     return armed;
 }
 
-static void want_in_process(struct probes *probes, struct bucket *bucket, int pid)
+void probes__want_in_process(struct probes *probes, struct bucket *bucket, int pid)
 {
     if (!bucket->file->traits.runtime || !pid || bucket__covers(bucket, pid) ||
         probes->arming.links + probes->queue.length >= MAX_LINKS)
         return;
     bucket__add_process(bucket, pid);
-    enqueue(probes, bucket, false);
+    probes__enqueue(probes, bucket, false);
 }
 
 void probes__want(struct probes *probes, struct file *file, int pid)
 {
-    if (!file->lost_ns && !has_room_for(probes, file)) {
+    if (!file->lost_ns && !probes__has_room_for(probes, file)) {
         file->lost_ns = 1;
         notes__add(probes->run, "%s could not be probed: too many files are in use at once.",
                    file->path);
     }
 
-    struct armed_file *armed = file->lost_ns ? NULL : armed_file(probes, file);
+    struct armed_file *armed = file->lost_ns ? NULL : probes__armed_file(probes, file);
 
     for (unsigned i = 0; armed && i < armed->buckets->len; i++)
         if (armed->buckets->pdata[i] != armed->landings)
-            want_in_process(probes, armed->buckets->pdata[i], pid);
+            probes__want_in_process(probes, armed->buckets->pdata[i], pid);
 }
 
 void probes__want_returns(struct probes *probes, struct file *file)
@@ -267,48 +239,8 @@ void probes__want_returns(struct probes *probes, struct file *file)
         struct bucket *bucket = armed->buckets->pdata[i];
 
         bucket->with_returns = true;
-        renew(probes, bucket, false);
+        probes__renew(probes, bucket, false);
     }
-}
-
-/* Returns the bucket that has to be attached, if any. */
-static struct bucket *add_landing(struct probes *probes, struct landing landing, int pid,
-                                  uint64_t address)
-{
-    uint64_t offset;
-    struct file *file = probes->locate(probes->context, pid, address, &offset);
-
-    if (!file || !file->binary || file->lost_ns ||
-        !plan__landing(file->binary, offset, &landing.site) || !has_room_for(probes, file))
-        return NULL;
-
-    struct armed_file *armed = armed_file(probes, file);
-    if (!armed->landings)
-        armed->landings = add_bucket(probes, armed);
-
-    struct bucket *bucket = armed->landings;
-    bool known = bucket->landings->len >= MAX_LANDINGS;
-    for (unsigned i = 0; i < bucket->landings->len; i++) {
-        const struct landing *other = &g_array_index(bucket->landings, struct landing, i);
-
-        known |= other->site.offset == offset && other->routine == landing.routine &&
-                 other->orphans_of == landing.orphans_of;
-    }
-    want_in_process(probes, bucket, pid);
-    if (!known) {
-        g_array_append_val(bucket->landings, landing);
-        bucket->version++;
-    }
-    return bucket;
-}
-
-void probes__want_landing(struct probes *probes, struct target_routine *routine, int pid,
-                          uint64_t address)
-{
-    struct bucket *bucket = add_landing(probes, (struct landing){.routine = routine}, pid, address);
-
-    if (bucket)
-        enqueue(probes, bucket, true);
 }
 
 void probes__forget_process(struct probes *probes, int pid)
@@ -335,15 +267,6 @@ void probes__publish(struct probes *probes, const struct family *family)
         routine__publish(family->routines->pdata[i], &probes->arming);
 }
 
-static void renew_landings(struct probes *probes, const struct family *family)
-{
-    FOR_EACH_FILE (probes, armed)
-        for (unsigned i = 0; armed->landings && i < armed->landings->landings->len; i++)
-            if (g_array_index(armed->landings->landings, struct landing, i).routine->family ==
-                family)
-                renew(probes, armed->landings, true);
-}
-
 void probes__shed(struct probes *probes, struct family *family)
 {
     probes__publish(probes, family);
@@ -351,9 +274,9 @@ void probes__shed(struct probes *probes, struct family *family)
         struct target_routine *routine = family->routines->pdata[i];
 
         if (routine->bucket)
-            renew(probes, routine->bucket, true);
+            probes__renew(probes, routine->bucket, true);
     }
-    renew_landings(probes, family);
+    landings__renew(probes, family);
 }
 
 static bool holds_only(const struct bucket *bucket, const struct family *family)
@@ -367,7 +290,7 @@ static bool holds_only(const struct bucket *bucket, const struct family *family)
 /* A family that was hot once gets a link of its own, which the next shedding simply closes. */
 static void isolate(struct probes *probes, struct bucket *shared, const struct family *family)
 {
-    struct bucket *own = add_bucket(probes, armed_file(probes, shared->file));
+    struct bucket *own = probes__add_bucket(probes, probes__armed_file(probes, shared->file));
 
     for (unsigned i = 0; i < family->routines->len; i++) {
         struct target_routine *routine = family->routines->pdata[i];
@@ -387,9 +310,9 @@ void probes__rearm(struct probes *probes, struct family *family)
         if (!routine->file->traits.runtime && probes->buckets < MAX_LINKS &&
             !holds_only(routine->bucket, family))
             isolate(probes, routine->bucket, family);
-        renew(probes, routine->bucket, false);
+        probes__renew(probes, routine->bucket, false);
     }
-    renew_landings(probes, family);
+    landings__renew(probes, family);
 }
 
 void probes__pause(struct probes *probes, bool paused)
@@ -401,7 +324,7 @@ void probes__pause(struct probes *probes, bool paused)
         else if (!armed->file->lost_ns)
             file__lease(armed->file, true);
         for (unsigned i = 0; !paused && i < armed->buckets->len; i++)
-            enqueue(probes, armed->buckets->pdata[i], false);
+            probes__enqueue(probes, armed->buckets->pdata[i], false);
     }
     if (!paused)
         probes__check_files(probes);
@@ -438,44 +361,6 @@ void probes__check_files(struct probes *probes)
     }
 }
 
-static void attach(struct probes *probes, struct bucket *bucket);
-
-static struct target_routine *still_probed(const struct probes *probes, const struct orphan *orphan)
-{
-    struct target_routine *routine = catalog__routine(probes->catalog, orphan->routine);
-
-    return routine && !routine->family->shed ? routine : NULL;
-}
-
-/* New calls already go through the new link, so a short wait lets the short ones finish. */
-static void adopt_orphans(struct probes *probes, uint32_t link)
-{
-    g_autoptr(GArray) orphans = orphans__find(probes->arming.kernel, link);
-    bool any = false;
-
-    for (unsigned i = 0; i < orphans->len; i++)
-        any |= still_probed(probes, &g_array_index(orphans, struct orphan, i)) != NULL;
-    if (!any)
-        return;
-    g_usleep(ORPHAN_WAIT_US);
-    g_array_unref(orphans);
-    orphans = orphans__find(probes->arming.kernel, link);
-
-    g_autoptr(GPtrArray) buckets = g_ptr_array_new();
-    for (unsigned i = 0; i < orphans->len; i++) {
-        const struct orphan *orphan = &g_array_index(orphans, struct orphan, i);
-        struct landing landing = {.routine = still_probed(probes, orphan), .orphans_of = link};
-        struct bucket *bucket =
-            landing.routine ? add_landing(probes, landing, orphan->pid, orphan->return_address)
-                            : NULL;
-
-        if (bucket && !g_ptr_array_find(buckets, bucket, NULL))
-            g_ptr_array_add(buckets, bucket);
-    }
-    for (unsigned i = 0; i < buckets->len; i++)
-        attach(probes, buckets->pdata[i]);
-}
-
 static bool is_queued(const struct probes *probes, const struct file *file)
 {
     for (const GList *item = probes->queue.head; item; item = item->next)
@@ -484,7 +369,7 @@ static bool is_queued(const struct probes *probes, const struct file *file)
     return false;
 }
 
-static void attach(struct probes *probes, struct bucket *bucket)
+void probes__attach(struct probes *probes, struct bucket *bucket)
 {
     struct file *file = bucket->file;
     g_autoptr(GPtrArray) old = g_ptr_array_new();
@@ -492,11 +377,11 @@ static void attach(struct probes *probes, struct bucket *bucket)
 
     for (unsigned i = 0; i < old->len; i++) {
         if (bucket->routines->len)
-            adopt_orphans(probes, link__number(old->pdata[i]));
+            landings__adopt_orphans(probes, link__number(old->pdata[i]));
         link__detach(old->pdata[i]);
     }
     if (result)
-        give_up(probes, armed_file(probes, file), link__explain(-result));
+        give_up(probes, probes__armed_file(probes, file), link__explain(-result));
     else if (!file->armed_ns && !is_queued(probes, file))
         file->armed_ns = clock__now();
     probes->run->costs.probes = MAX(probes->run->costs.probes, probes->arming.probes);
@@ -524,36 +409,9 @@ void probes__step(struct probes *probes)
     struct bucket *bucket = g_queue_pop_head(&probes->queue);
     bool first_time = !bucket->file->armed_ns;
 
-    attach(probes, bucket);
+    probes__attach(probes, bucket);
     if (first_time)
         probes->run->costs.arm_ns += clock__now() - start;
-}
-
-static void drop_spent_landings(struct probes *probes, struct bucket *bucket)
-{
-    uint32_t link = 0;
-    bool needed = true;
-
-    for (unsigned i = bucket->landings->len; i-- > 0;) {
-        uint32_t orphans_of = g_array_index(bucket->landings, struct landing, i).orphans_of;
-
-        if (orphans_of && orphans_of != link) {
-            g_autoptr(GArray) orphans = orphans__find(probes->arming.kernel, link = orphans_of);
-
-            needed = orphans->len;
-        }
-        if (orphans_of && !needed) {
-            g_array_remove_index(bucket->landings, i);
-            renew(probes, bucket, false);
-        }
-    }
-}
-
-void probes__tidy(struct probes *probes)
-{
-    FOR_EACH_FILE (probes, armed)
-        if (armed->landings)
-            drop_spent_landings(probes, armed->landings);
 }
 
 void probes__add_fixed_costs(const struct probes *probes, struct fixed_costs *costs)

@@ -5,7 +5,7 @@
 #include "handshake.h"
 #include <signal.h>
 
-#define WAKE_AFTER_NS (3 * GATE_PULSE_NS)
+#define WAKE_AFTER_NS (GATE_PULSE_NS * 3 / 2)
 
 struct pulse {
     struct gate *gate;
