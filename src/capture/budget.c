@@ -14,6 +14,7 @@ struct budget {
     struct sampler *sampler;
     struct kernel *kernel;
     double rate;
+    uint64_t cost_limit_ns;
     int over_limit; /* the process for whose sake everything is detached, or 0 */
     bool suspended, stopped;
     bool resuming, answered;
@@ -35,8 +36,14 @@ struct budget *budget__new(struct scope *scope, struct sampler *sampler, double 
     budget->rearming = g_ptr_array_new();
     control->rate_ppm = rate ? MAX(rate * 1e6, 1) : 0;
     control->allowance_ns = ALLOWANCE_NS;
-    control->cost_limit_ns = cost_limit_ns;
+    budget->cost_limit_ns = cost_limit_ns;
     return budget;
+}
+
+void budget__start(struct budget *budget)
+{
+    kernel__set_switch(budget->kernel, SWITCH_RECORDING);
+    budget->kernel->control->cost_limit_ns = budget->cost_limit_ns;
 }
 
 void budget__free(struct budget *budget)

@@ -11,6 +11,10 @@ struct budget *budget__new(struct scope *scope, struct sampler *sampler, double 
                            uint64_t cost_limit_ns);
 void budget__free(struct budget *budget);
 
+/* Starts recording. Only then does the cost limit apply, so that even the smallest buys some calls.
+ */
+void budget__start(struct budget *budget);
+
 void budget__on_event(struct budget *budget, const struct event *event);
 
 /* Call after each batch of events. */

@@ -278,14 +278,14 @@ static bool advance(struct capture *capture)
 
 void capture__start(struct capture *capture)
 {
-    /* A busy scope may never be at rest, so only the probes are waited for. */
-    while (advance(capture) && probes__pending(capture->scope->probes))
-        continue;
-    advance(capture);
-    while (probes__pending(capture->scope->probes))
+    /* A busy scope may never be at rest, so only the probes are waited for. The last round, with
+     * none pending, is the one that vets. */
+    for (bool was_pending = true; was_pending || probes__pending(capture->scope->probes);) {
+        was_pending = probes__pending(capture->scope->probes);
         advance(capture);
+    }
     capture->kernel->control->sample_timed_calls |= capture->options.returns == RETURNS_NONE;
-    kernel__set_switch(capture->kernel, SWITCH_RECORDING);
+    budget__start(capture->budget);
     capture->kernel->control->start_ns = clock__now();
     outages__start(capture->scope->outages, capture->kernel->control->start_ns);
     sampler__run(capture->sampler, true);

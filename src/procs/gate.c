@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/random.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -27,12 +26,11 @@ struct gate {
 static bool open_gate(struct gate *gate)
 {
     struct gate_address address = {AF_UNIX, GATE_SOCKET_PREFIX, 0};
-    uint64_t token;
 
     gate->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (gate->listener < 0 || getrandom(&token, sizeof(token), GRND_INSECURE) != sizeof(token))
+    if (gate->listener < 0)
         return false;
-    address.token = token | 1;
+    address.token = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
     if (bind(gate->listener, (void *)&address, sizeof(address)) ||
         listen(gate->listener, SOMAXCONN))
         return false;

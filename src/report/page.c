@@ -96,13 +96,15 @@ static const char *fit(const char *text, int width)
     return text;
 }
 
-/* Not between a number and its unit. */
-static bool may_break_at(const char *text)
+/* Not between a number and its unit, nor within "ddot_ at 0.25 s". */
+static bool may_break_at(const char *line, const char *space)
 {
-    size_t length = strspn(text + 1, "numsKMGiB");
+    size_t unit = strspn(space + 1, "numsKMGiB");
+    const char *at = space - line >= 3 && g_str_has_prefix(space - 3, " at ") ? space - 3 : space;
 
-    return *text == ' ' &&
-           !(g_ascii_isdigit(text[-1]) && length && !g_ascii_isalpha(text[1 + length]));
+    if (*space != ' ' || (g_str_has_prefix(at, " at ") && g_ascii_isdigit(at[4])))
+        return false;
+    return !(g_ascii_isdigit(space[-1]) && unit && !g_ascii_isalpha(space[1 + unit]));
 }
 
 void page__say(const struct page *page, const char *lead, const char *format, ...)
@@ -120,7 +122,7 @@ void page__say(const struct page *page, const char *lead, const char *format, ..
     do {
         const char *end = fit(rest, page->width - indent), *space = end;
 
-        while (*end && space > rest && !may_break_at(space))
+        while (*end && space > rest && !may_break_at(rest, space))
             space--;
         if (space > rest)
             end = space;

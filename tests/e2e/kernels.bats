@@ -40,6 +40,8 @@ boot_guest() {
 
 @test "Debian's 6.1 kernel gets tracefs, and its 6.12 multi links" {
     [ "$(uname -m)" = x86_64 ] || skip "the guests are x86-64 machines"
+    # Debian drops old kernels from its mirrors, so stale lists name files that are gone.
+    compgen -G "$BUILD/kernels/vmlinuz-*" >/dev/null || apt-get -qq update || true
     "$KERNELS/pack" "$BUILD" initramfs
     boot_guest 6.1 tracefs 3>&- &
     boot_guest 6.12 multi 3>&- || tail -n 50 6.12/console 6.12/results || true

@@ -49,7 +49,8 @@ struct pt_regs {
 #define REGS_FP(regs) ((regs)->bp)
 #define REGS_IN_USER_MODE(regs) (((regs)->cs & 3) != 0)
 #define RETURN_ADDRESS_SIZE 8
-#define IS_DIRECT_CALL(word_before_return_address) (((word_before_return_address) >> 24 & 0xff) == 0xe8)
+#define IS_DIRECT_CALL(word_before_return_address)                                                 \
+    (((word_before_return_address) >> 24 & 0xff) == 0xe8)
 
 struct bpf_perf_event_data {
     struct pt_regs regs;
