@@ -121,7 +121,7 @@ static __always_inline void check_rate(struct thread_state *thread, __u64 now, _
         budget->window_start_ns = budget->run_ns;
     }
     update_credit(budget, now, spent);
-    if (budget->credit_ns >= 0 || cost < budget->next_request_ns ||
+    if (budget->credit_ns >= control.reserve_ns || cost < budget->next_request_ns ||
         budget->window_credit_ns - budget->credit_ns < REQUEST_GAP_NS)
         return;
 

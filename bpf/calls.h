@@ -170,6 +170,8 @@ static __always_inline void push_frame(struct thread_state *thread, const struct
     frame->routines_open = around | bit;
     frame->routine = probe->routine;
     frame->family = probe->family;
+    frame->sheddings = probe->sheddings;
+    frame->stops = control.stops;
     frame->callees_ns = 0;
     frame->cost_ns = thread->summary.cost_ns - inside;
     thread->depth++;
@@ -330,7 +332,7 @@ static __always_inline int on_hit(struct pt_regs *regs, __u64 cookie, __u64 retu
     struct probe *probe = bpf_map_lookup_elem(&probes, &probe_id);
     struct kill_switch *flipped = the_switch();
 
-    if (!probe || !flipped || flipped->state == SWITCH_ENDED)
+    if (!probe || !probe->routine || !flipped || flipped->state == SWITCH_ENDED)
         return NO_URETPROBE;
 
     struct thread_state *thread = get_thread(false);

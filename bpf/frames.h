@@ -34,6 +34,13 @@ static __always_inline void pop_frame(struct thread_state *thread, struct frame 
         caller->callees_ns += ns;
 }
 
+static __always_inline __u64 cut_time(__u32 family, __u16 times)
+{
+    __u64 key = CUT_KEY(family, times), *time_ns = bpf_map_lookup_elem(&cuts, &key);
+
+    return time_ns ? *time_ns : 0;
+}
+
 /* Ends the top call if its slot is `slot`. Returns whether it did. */
 __noinline int end_call(__u64 slot, int end, __u64 end_ns)
 {
@@ -42,12 +49,9 @@ __noinline int end_call(__u64 slot, int end, __u64 end_ns)
 
     if (!top || top->slot != slot)
         return false;
-    if (end != CALL_RETURNED) {
-        __u32 routine = top->routine;
-        struct probe *probe = bpf_map_lookup_elem(&probes, &routine);
-
-        end = cut_call(top, probe ? probe->cut_ns : 0, control.cut_ns, end, &end_ns);
-    }
+    if (end != CALL_RETURNED)
+        end =
+            cut_call(cut_time(top->family, top->sheddings), cut_time(0, top->stops), end, &end_ns);
     pop_frame(thread, top, find_row(thread, top->routine), end, end_ns);
     return true;
 }

@@ -34,6 +34,7 @@ TABLE(static_programs, HASH, struct program_key, __u32, 64);
 TABLE(threads, HASH, __u64, struct thread_state, 1);
 TABLE(rows, HASH, __u64, struct row, 1);
 TABLE(callers, HASH, struct caller_key, struct caller, 1);
+TABLE(cuts, LRU_HASH, __u64, __u64, 16384);
 TABLE(landings_asked, LRU_HASH, struct caller_key, __u32, 4096);
 TABLE(last_ticks, PERCPU_ARRAY, __u32, __u64, 1);
 RING(events, 1 << 20);

@@ -31,15 +31,20 @@ enum probe_flag {
 };
 
 struct probe {
-    __u64 cut_ns;  /* when its routine was last shed */
+
     __u32 routine; /* the number of the routine's first probe; never 0 */
     __u32 family;
-    __u32 flags;
+    __u16 flags;
+    __u16 sheddings;  /* of its family, so far */
     __u32 unrecorded; /* hits that found no room in the maps; written by the BPF side */
 };
 
 /* A probe's cookie. Links are numbered in the order in which they are made. */
 #define COOKIE(link, probe) ((__u64)(link) << 32 | (probe))
+
+/* The key of the time at which probes were detached: those of a family after it had been shed so
+ * many times, or with family 0, all of them after so many stops. */
+#define CUT_KEY(family, times) ((__u64)(family) << 16 | (__u16)(times))
 
 /* Finds the cookie on kernels whose probes carry none. */
 struct cookie_key {
@@ -70,9 +75,10 @@ struct control {
     __u8 seccomp_is_fatal;   /* this kernel lets seccomp kill a process at a uretprobe */
     __u8 sample_timed_calls; /* a timed call may have untimed callees */
     __u64 allowance_ns;
+    __s64 reserve_ns;    /* a thread asks for shedding when its credit falls to this */
     __u64 cost_limit_ns; /* per process; 0: no limit */
     __u64 start_ns;
-    __u64 cut_ns; /* when all probes were last detached */
+    __u64 stops; /* how often all probes have been detached */
     __u64 lost_events, lost_processes, unsent_samples;
 };
 
@@ -133,7 +139,8 @@ struct frame {
     __u64 cost_ns; /* the thread's cost at the start, less the call's own inside cost */
     __u64 callees_ns;
     __u32 routine, family, link;
-    __u16 routines_open; /* one bit for each timed call here and around, by its routine's hash */
+    __u16 sheddings, stops; /* at its start */
+    __u16 routines_open;    /* one bit for each timed call here and around, by its routine's hash */
     __u16 flags;
 };
 

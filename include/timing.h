@@ -25,17 +25,15 @@ static inline __attribute__((always_inline)) __u64 histogram_bucket(__u64 ns)
     return (bucket | (0 - too_long)) & (HISTOGRAM_BUCKETS - 1);
 }
 
-/* How a call ends whose return was not seen. It counts up to the moment when its routine, or
- * everything, was detached, if that happened while it ran. */
+/* How a call ends whose return was not seen. If its family, or everything, was detached while it
+ * ran, it counts up to the first such moment, and samples stand for the rest. 0 means never. */
 static inline __attribute__((always_inline)) enum call_end
-cut_call(const struct frame *frame, __u64 routine_cut_ns, __u64 all_cut_ns, enum call_end end,
-         __u64 *end_ns)
+cut_call(__u64 family_cut_ns, __u64 all_cut_ns, enum call_end end, __u64 *end_ns)
 {
-    __u64 cut_ns = frame->start_ns < routine_cut_ns ? routine_cut_ns : all_cut_ns;
-
-    if (frame->start_ns >= cut_ns)
+    if (!family_cut_ns && !all_cut_ns)
         return end;
-    *end_ns = cut_ns;
+    *end_ns =
+        !all_cut_ns || (family_cut_ns && family_cut_ns < all_cut_ns) ? family_cut_ns : all_cut_ns;
     return CALL_CUT;
 }
 

@@ -77,7 +77,7 @@ static const uint8_t *add_timed_calls(struct reading *reading, uint8_t *spare)
             memcpy(spare + at, &frame->return_address, sizeof(word));
         }
         if (frame->flags & FRAME_TIMED && frame->start_ns >= routine->family->shed_ns &&
-            frame->start_ns >= collector->kernel->control->cut_ns)
+            frame->start_ns >= collector->kernel->stopped_ns)
             reading->calls[reading->count++] = (struct call){frame->slot, routine, true};
     }
     return stack;

@@ -1,5 +1,8 @@
 #include "capture/bucket.h"
 
+#include "base/clock.h"
+#include "capture/policy.h"
+
 #include <bpf/bpf.h>
 #include <errno.h>
 
@@ -116,7 +119,7 @@ static void publish(const struct target_routine *routine, const struct arming *a
                     uint32_t number, uint32_t flags)
 {
     struct probe probe = {
-        .cut_ns = routine->family->shed_ns,
+        .sheddings = routine->family->sheddings,
         .routine = routine->number,
         .family = routine->family->number,
         .flags = flags,
@@ -150,8 +153,6 @@ void routine__publish(const struct target_routine *routine, const struct arming 
                     (body->loops_to_entry ? PROBE_LOOPS : 0) |
                     (returns_at(routine, body->entry.offset) ? PROBE_IS_RETURN : 0));
     }
-    if (routine->returns)
-        publish(routine, arming, extra_probe(routine, EXTRA_RETURN), PROBE_RETURN);
 }
 
 /* Probes in the order in which they are placed, each offset once. */
@@ -169,14 +170,30 @@ static void lay(struct layout *layout, const struct site *site, uint32_t probe)
         g_array_append_val(layout->placements, placement);
 }
 
-static void find_returns(const struct bucket *bucket, struct target_routine *routine,
-                         const struct arming *arming)
+static bool lacks_returns(const struct bucket *bucket, const struct target_routine *routine,
+                          const struct arming *arming)
 {
-    if (routine->returns || arming->returns == RETURNS_NONE ||
-        (takes_uretprobe(routine, arming) && !bucket->with_returns))
-        return;
-    routine->returns = g_array_new(FALSE, FALSE, sizeof(struct site));
-    routine->open_exit = !plan__returns(routine->file->binary, routine->plan, routine->returns);
+    return !routine->returns && !routine->family->shed && arming->returns != RETURNS_NONE &&
+           (bucket->with_returns || !takes_uretprobe(routine, arming));
+}
+
+bool bucket__prepare(struct bucket *bucket, const struct arming *arming, uint64_t until_ns)
+{
+    for (unsigned i = 0; i < bucket->routines->len; i++) {
+        struct target_routine *routine = bucket->routines->pdata[i];
+
+        if (!lacks_returns(bucket, routine, arming))
+            continue;
+        if (clock__now() >= until_ns)
+            return false;
+        routine->returns = g_array_new(FALSE, FALSE, sizeof(struct site));
+        routine->open_exit = !plan__returns(routine->file->binary, routine->plan, routine->returns);
+        publish(routine, arming, extra_probe(routine, EXTRA_RETURN), PROBE_RETURN);
+        bucket->version++;
+        if (routine->plan->group)
+            arming->kernel->control->reserve_ns = RESERVE_WITH_RETURNS_NS;
+    }
+    return true;
 }
 
 static void reverse(GArray *placements)
@@ -269,10 +286,8 @@ int bucket__attach(struct bucket *bucket, struct arming *arming, GPtrArray *old)
     for (unsigned i = 0; i < bucket->routines->len; i++) {
         struct target_routine *routine = bucket->routines->pdata[i];
 
-        if (!routine->family->shed) {
-            find_returns(bucket, routine, arming);
+        if (!routine->family->shed)
             g_ptr_array_add(active, routine);
-        }
     }
     lay_out(bucket, active, arming, &layout);
 

@@ -34,6 +34,7 @@ struct bucket {
     GArray *landings;    /* struct landing */
     GArray *attachments; /* struct attachment */
     unsigned version;    /* raised when what belongs in its links changes */
+    bool urgent;         /* the job is paying for each moment that it waits */
     bool hot;            /* its routines are often called very many times */
     bool with_returns;   /* return instructions are probed even where a uretprobe could serve */
 };
@@ -51,6 +52,10 @@ void bucket__free(struct bucket *bucket);
 void bucket__add_process(struct bucket *bucket, int pid);
 void bucket__remove_process(struct bucket *bucket, struct arming *arming, int pid);
 bool bucket__covers(const struct bucket *bucket, int pid);
+
+/* Finds the return instructions that its routines need, which is slow, until that time. Returns
+ * whether it has them all. A routine without them is attached as if it needed none. */
+bool bucket__prepare(struct bucket *bucket, const struct arming *arming, uint64_t until_ns);
 
 /* Brings the links up to date, and appends those it replaces to `old`, still attached. Returns 0 or
  * a negative errno. */

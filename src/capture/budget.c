@@ -67,6 +67,7 @@ static void shed(struct budget *budget, struct family *family, int for_pid)
     family->shed = family->muted = true;
     family->on_trial = false;
     family->shed_ns = now;
+    kernel__set_cut(budget->kernel, family->number, family->sheddings++, now);
     family->sampled_ns = 0;
     family->shed_for = for_pid;
     budget->kernel->control->sample_timed_calls = true;
@@ -140,7 +141,9 @@ static void stop(struct budget *budget, enum gap_reason reason, uint64_t since_n
         return;
     budget->stopped = true;
     budget->resuming = false;
-    budget->kernel->control->cut_ns = clock__now();
+    budget->kernel->stopped_ns = clock__now();
+    kernel__set_cut(budget->kernel, 0, budget->kernel->control->stops++,
+                    budget->kernel->stopped_ns);
     probes__pause(budget->scope->probes, true);
     sampler__run(budget->sampler, false);
 }

@@ -12,6 +12,7 @@
 struct family {
     uint32_t number;
     GPtrArray *routines; /* struct target_routine, of all files */
+    uint16_t sheddings;
     bool shed, on_trial;
     bool muted;            /* from its shedding until all its probes are back */
     uint64_t shed_ns;      /* when it was last shed; 0 if never */

@@ -192,18 +192,18 @@ void collect__open_calls(struct collector *collector, struct thread_state *threa
 
     for (uint32_t depth = MIN(thread->depth, MAX_FRAMES); depth > 0; depth--) {
         struct frame *frame = &thread->frames[depth - 1];
-        const struct target_routine *routine = catalog__routine(collector->catalog, frame->routine);
+
         __u64 key = ROW_KEY(thread->summary.id, frame->routine);
         __u64 until_ns = MAX(end_ns, frame->start_ns);
         struct row row;
 
         callees_ns = frame->callees_ns += callees_ns;
-        if (!(frame->flags & FRAME_TIMED) || !routine ||
-            bpf_map_lookup_elem(kernel->maps.rows, &key, &row))
+        if (!(frame->flags & FRAME_TIMED) || bpf_map_lookup_elem(kernel->maps.rows, &key, &row))
             continue;
 
         enum call_end end =
-            cut_call(frame, routine->family->shed_ns, kernel->control->cut_ns,
+            cut_call(kernel__cut(kernel, frame->family, frame->sheddings),
+                     kernel__cut(kernel, 0, frame->stops),
                      frame->flags & FRAME_LEFT ? CALL_ABANDONED : CALL_IN_PROGRESS, &until_ns);
         callees_ns = row_add_call(&row, frame, end, until_ns, thread->summary.cost_ns);
         bpf_map_update_elem(kernel->maps.rows, &key, &row, BPF_EXIST);

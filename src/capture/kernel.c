@@ -75,6 +75,7 @@ static void take_descriptors(struct kernel *kernel)
     TAKE(processes);
     TAKE(grants);
     TAKE(static_programs);
+    TAKE(cuts);
     TAKE(threads);
     TAKE(rows);
     TAKE(callers);
@@ -145,6 +146,21 @@ void kernel__set_switch(struct kernel *kernel, enum switch_state state)
     uint32_t zero = 0;
 
     bpf_map_update_elem(kernel->maps.kill_switch, &zero, &value, BPF_ANY);
+}
+
+void kernel__set_cut(struct kernel *kernel, uint32_t family, uint16_t times, uint64_t time_ns)
+{
+    uint64_t key = CUT_KEY(family, times);
+
+    bpf_map_update_elem(kernel->maps.cuts, &key, &time_ns, BPF_ANY);
+}
+
+uint64_t kernel__cut(const struct kernel *kernel, uint32_t family, uint16_t times)
+{
+    uint64_t key = CUT_KEY(family, times), time_ns = 0;
+
+    bpf_map_lookup_elem(kernel->maps.cuts, &key, &time_ns);
+    return time_ns;
 }
 
 void kernel__each_thread(const struct kernel *kernel,

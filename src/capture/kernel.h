@@ -14,9 +14,10 @@ struct kernel {
     int entry_program, session_program, tick_program;
     struct {
         int kill_switch, probes, cookies, processes, grants, static_programs;
-        int threads, rows, callers, events, samples;
+        int cuts, threads, rows, callers, events, samples;
     } maps;
     uint32_t last_link;
+    uint64_t stopped_ns; /* when all probes were last detached */
     struct peak_bpf *object;
 };
 
@@ -29,6 +30,10 @@ bool kernel__follow_processes(struct kernel *kernel, GError **error);
 
 struct kill_switch kernel__read_switch(const struct kernel *kernel);
 void kernel__set_switch(struct kernel *kernel, enum switch_state state);
+
+/* The times that CUT_KEY describes; 0 for one that has not come. */
+void kernel__set_cut(struct kernel *kernel, uint32_t family, uint16_t times, uint64_t time_ns);
+uint64_t kernel__cut(const struct kernel *kernel, uint32_t family, uint16_t times);
 
 /* Calls `visit` on a copy of each thread's state. */
 void kernel__each_thread(const struct kernel *kernel,

@@ -14,6 +14,9 @@
 
 /* Of the 50 ms that each thread may cost at first, this much passes before shedding begins. */
 #define ALLOWANCE_NS 36000000
+/* Links that hold many return instructions take longer to replace, and their traps cost more
+ * meanwhile. So shedding begins this much sooner. */
+#define RESERVE_WITH_RETURNS_NS 24000000
 /* Once threads that have ended have used this much of it between them, new ones get none. */
 #define ALL_ALLOWANCES_NS 2e9
 

@@ -9,6 +9,9 @@
 #define MAX_LINKS 72
 #define LAST_LINK 100
 
+/* A request to shed waits this long at most for work that can be interrupted. */
+#define STEP_NS MILLISECOND
+
 /* Shedding replaces a whole bucket, so those of routines that are often hot are smaller. */
 #define HOT_BUCKET_ROUTINES 96
 #define COLD_BUCKET_ROUTINES 384
@@ -59,6 +62,7 @@ static bool waits_for_cold(const struct bucket *bucket)
 void probes__enqueue(struct probes *probes, struct bucket *bucket, bool urgent)
 {
     if (urgent) {
+        bucket->urgent = true;
         g_queue_remove(&probes->queue, bucket);
         g_queue_push_head(&probes->queue, bucket);
     } else if (!g_queue_find(&probes->queue, bucket)) {
@@ -406,10 +410,18 @@ bool probes__entries_pending(const struct probes *probes)
 void probes__step(struct probes *probes)
 {
     uint64_t start = clock__now();
-    struct bucket *bucket = g_queue_pop_head(&probes->queue);
+    struct bucket *bucket = g_queue_peek_head(&probes->queue);
     bool first_time = !bucket->file->armed_ns;
+    bool prepared = bucket->file->lost_ns ||
+                    bucket__prepare(bucket, &probes->arming, bucket->urgent ? 0 : start + STEP_NS);
 
-    probes__attach(probes, bucket);
+    if (prepared || bucket->urgent) {
+        g_queue_pop_head(&probes->queue);
+        bucket->urgent = false;
+        probes__attach(probes, bucket);
+        if (!prepared)
+            probes__enqueue(probes, bucket, false);
+    }
     if (first_time)
         probes->run->costs.arm_ns += clock__now() - start;
 }

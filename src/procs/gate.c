@@ -20,7 +20,8 @@ struct visitor {
 struct gate {
     int listener, segment;
     struct gate_pulse *pulse;
-    GArray *waiting; /* struct visitor */
+    uint64_t recent_wait_ns, released_ns; /* a program comes many times while it starts */
+    GArray *waiting;                      /* struct visitor */
 };
 
 static bool open_gate(struct gate *gate)
@@ -133,16 +134,27 @@ void gate__admit(struct gate *gate, void (*arrived)(void *context, int pid), voi
     }
 }
 
+static uint64_t present_wait(const struct gate *gate)
+{
+    return gate->waiting->len
+               ? clock__now() - g_array_index(gate->waiting, struct visitor, 0).since_ns
+               : 0;
+}
+
 bool gate__is_overdue(const struct gate *gate)
 {
     return gate->waiting->len &&
-           clock__now() - g_array_index(gate->waiting, struct visitor, 0).since_ns >
-               gate->pulse->longest_wait_ns / 2;
+           gate->recent_wait_ns + present_wait(gate) > gate->pulse->longest_wait_ns / 3;
 }
 
 void gate__release(struct gate *gate, void (*held)(void *context, int pid, uint64_t since_ns),
                    void *context)
 {
+    gate->recent_wait_ns += present_wait(gate);
+    if (gate->waiting->len)
+        gate->released_ns = clock__now();
+    else if (clock__now() > gate->released_ns + SECOND)
+        gate->recent_wait_ns = 0;
     for (unsigned i = 0; i < gate->waiting->len; i++) {
         const struct visitor *visitor = &g_array_index(gate->waiting, struct visitor, i);
         struct pollfd gone = {visitor->fd, POLLRDHUP, 0};

@@ -26,7 +26,7 @@ int gate__fd(const struct gate *gate);
 /* Takes in those that have arrived, and calls `arrived` for each. */
 void gate__admit(struct gate *gate, void (*arrived)(void *context, int pid), void *context);
 
-/* Whether one of them has waited for most of the time that it may. */
+/* Whether there has lately been so much waiting that only what is essential should add to it. */
 bool gate__is_overdue(const struct gate *gate);
 
 /* Lets the admitted ones go on, and first calls `held` for each that is still waiting. */

@@ -75,3 +75,11 @@ END
     profile -- sh -c "for i in \$(seq 200); do '$JOB' dot=$calls; done"
     check "row(\"ddot_\") | (.complete | not) and .calls < 150 * $calls"
 }
+
+@test "return probes that are added under a busy routine are not taken for entries" {
+    private_libraries "$BLAS" "$LAPACK"
+    start_job "$AMBIGUOUS" load=libblas.so.3 pause=start dot=10 load="$HAZARDS/xerbla.so" dot=100000
+    watch_job --exact
+    counted ddot_ 100010
+    check "[.processes[].pid] == [$JOB_PID]"
+}

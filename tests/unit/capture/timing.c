@@ -60,17 +60,18 @@ TEST(an_unfinished_call_has_no_duration_of_its_own)
     assert_int_equal(row.timed_calls, 0);
 }
 
-TEST(only_a_call_that_began_before_a_cut_ends_there)
+TEST(a_call_ends_at_the_first_cut_after_its_start)
 {
-    struct frame frame = {.start_ns = 100};
     __u64 end_ns = 900;
 
-    assert_int_equal(cut_call(&frame, 50, 0, CALL_ABANDONED, &end_ns), CALL_ABANDONED);
+    assert_int_equal(cut_call(0, 0, CALL_ABANDONED, &end_ns), CALL_ABANDONED);
     assert_int_equal(end_ns, 900);
-    assert_int_equal(cut_call(&frame, 50, 400, CALL_ABANDONED, &end_ns), CALL_CUT);
+    assert_int_equal(cut_call(0, 400, CALL_ABANDONED, &end_ns), CALL_CUT);
     assert_int_equal(end_ns, 400);
-    assert_int_equal(cut_call(&frame, 200, 400, CALL_IN_PROGRESS, &end_ns), CALL_CUT);
+    assert_int_equal(cut_call(200, 400, CALL_IN_PROGRESS, &end_ns), CALL_CUT);
     assert_int_equal(end_ns, 200);
+    assert_int_equal(cut_call(500, 400, CALL_IN_PROGRESS, &end_ns), CALL_CUT);
+    assert_int_equal(end_ns, 400);
 }
 
 int main(void)
@@ -81,7 +82,7 @@ int main(void)
         cmocka_unit_test(a_correction_that_is_too_large_leaves_the_callees),
         cmocka_unit_test(recursion_counts_once_in_the_total),
         cmocka_unit_test(an_unfinished_call_has_no_duration_of_its_own),
-        cmocka_unit_test(only_a_call_that_began_before_a_cut_ends_there),
+        cmocka_unit_test(a_call_ends_at_the_first_cut_after_its_start),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -98,7 +98,8 @@ measure_start_delay() {
 # Shed calls are the loader's most work: it reads every sample, and tries the probes again.
 measure_loader() {
     measure observed env LD_PRELOAD="$(idle_libraries)" "$PROGRAMS/loop" threads 1 1 1000 4
-    load_timeline late "$(calculate '{run.began} + 1')" "$(calculate '{run.ended}')"
+    # The span ends early, or its last reading would take in part of the leaving.
+    load_timeline late "$(calculate '{run.began} + 1')" "$(calculate '{run.ended} - 0.2')"
     record fixed "Loader's peak resident memory, MiB" "$OUTSIDE" %.1f "{late.resident_bytes} / $MIB"
     record fixed "BPF maps, MiB" "$OUTSIDE" %.1f "{late.map_bytes} / $MIB"
     record fixed "Loader's CPU after start-up, % of a core" "$OUTSIDE" %.2f \
