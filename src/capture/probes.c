@@ -244,6 +244,10 @@ void probes__want_returns(struct probes *probes, struct file *file)
 
         bucket->with_returns = true;
         probes__renew(probes, bucket, false);
+
+        /* These are small, and the first that a program will need. */
+        if (bucket->hot && g_queue_remove(&probes->queue, bucket))
+            g_queue_push_head(&probes->queue, bucket);
     }
 }
 
