@@ -90,7 +90,7 @@ struct survey {
     const struct catalog *catalog;
     const struct event *request;
     GArray *loads;
-    uint64_t cost_ns;
+    uint64_t cost_ns, shed_cost_ns;
 };
 
 static void add_load(void *context, uint32_t number, const struct row *row)
@@ -100,9 +100,12 @@ static void add_load(void *context, uint32_t number, const struct row *row)
     bool whole_life = survey->request->kind == EVENT_NEAR_LIMIT;
     struct load *load = NULL;
 
-    if (!routine || routine->family->shed ||
-        (!whole_life && row->window != survey->request->window))
+    if (!routine || (!whole_life && row->window != survey->request->window))
         return;
+    if (routine->family->shed) {
+        survey->shed_cost_ns += row->window_cost_ns;
+        return;
+    }
     for (unsigned i = 0; !load && i < survey->loads->len; i++)
         if (g_array_index(survey->loads, struct load, i).family == routine->family)
             load = &g_array_index(survey->loads, struct load, i);
@@ -119,7 +122,7 @@ static void add_load(void *context, uint32_t number, const struct row *row)
 static void answer_request(struct budget *budget, const struct event *request)
 {
     g_autoptr(GArray) loads = g_array_new(FALSE, TRUE, sizeof(struct load));
-    struct survey survey = {budget->scope->collector.catalog, request, loads, 0};
+    struct survey survey = {budget->scope->collector.catalog, request, loads, 0, 0};
     struct load *all;
 
     collect__peek(budget->kernel, &request->thread, add_load, &survey);
@@ -127,7 +130,7 @@ static void answer_request(struct budget *budget, const struct event *request)
     budget->answered = true;
     if (request->kind == EVENT_NEAR_LIMIT)
         policy__choose(all, loads->len, 0, NEAR_LIMIT_RATE);
-    else if (survey.cost_ns >= LEAST_WORTH_SHEDDING_NS)
+    else if (policy__has_more_to_shed(survey.cost_ns, survey.shed_cost_ns))
         policy__choose(all, loads->len, request->window_ns * budget->rate, budget->rate);
     for (unsigned i = 0; i < loads->len; i++)
         if (all[i].shed)

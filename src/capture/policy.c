@@ -11,6 +11,9 @@
  * may fit in the long run; if it does not, the thread asks again. */
 #define KEPT_PART 4
 
+/* Less than this in a whole window is no reason to lose a routine. */
+#define LEAST_WORTH_SHEDDING_NS MILLISECOND
+
 /* A failed trial, with the traps that go on while it is detached again. */
 #define TRIAL_COST_NS 1000000
 #define TRIAL_SHARE 0.4
@@ -56,6 +59,11 @@ void policy__choose(struct load *loads, size_t count, uint64_t allowed_ns, doubl
     qsort(loads, count, sizeof(*loads), worst_first);
     if (!shed_down_to(loads, count, total_ns, allowed_ns, rate, total_ns / NEGLIGIBLE_PART))
         shed_down_to(loads, count, total_ns, allowed_ns, rate / 2, allowed_ns / count);
+}
+
+bool policy__has_more_to_shed(uint64_t armed_ns, uint64_t shed_ns)
+{
+    return armed_ns >= LEAST_WORTH_SHEDDING_NS && armed_ns > (armed_ns + shed_ns) / KEPT_PART;
 }
 
 uint64_t policy__back_off(uint64_t hot_for_ns)

@@ -20,9 +20,6 @@
 /* Once threads that have ended have used this much of it between them, new ones get none. */
 #define ALL_ALLOWANCES_NS 2e9
 
-/* Less than this in a whole window is no reason to lose a routine. */
-#define LEAST_WORTH_SHEDDING_NS 1000000
-
 /* What one family of routines cost a thread, and how much of its time the family accounts for. */
 struct load {
     void *family;
@@ -34,6 +31,10 @@ struct load {
  * little enough. One that costs less than `rate` of the time it explains goes only if nothing else
  * can, and one below half of that never: no time is explained more than twice. Reorders `loads`. */
 void policy__choose(struct load *loads, size_t count, uint64_t allowed_ns, double rate);
+
+/* Whether a window, in which armed routines cost the first and those already shed the second, gives
+ * reason to shed more. A thread goes on asking while the traps of the last shedding go away. */
+bool policy__has_more_to_shed(uint64_t armed_ns, uint64_t shed_ns);
 
 /* How long a family stays detached, if it has been found too hot for the last `hot_for_ns`. */
 uint64_t policy__back_off(uint64_t hot_for_ns);

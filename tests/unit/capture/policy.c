@@ -83,6 +83,13 @@ TEST(any_excess_sheds_something_but_never_what_pays_for_itself)
     }
 }
 
+TEST(a_repeated_request_sheds_no_bystander)
+{
+    assert_false(policy__has_more_to_shed(4 * MILLISECOND, 32 * MILLISECOND));
+    assert_true(policy__has_more_to_shed(4 * MILLISECOND, 2 * MILLISECOND));
+    assert_false(policy__has_more_to_shed(100 * MICROSECOND, 0));
+}
+
 TEST(back_off_grows_to_a_minute)
 {
     assert_int_equal(policy__back_off(0), SECOND / 4);
@@ -105,6 +112,7 @@ int main(void)
         cmocka_unit_test(the_order_is_by_cost_for_time_explained_not_by_cost),
         cmocka_unit_test(many_equal_routines_are_shed_although_each_is_negligible),
         cmocka_unit_test(any_excess_sheds_something_but_never_what_pays_for_itself),
+        cmocka_unit_test(a_repeated_request_sheds_no_bystander),
         cmocka_unit_test(back_off_grows_to_a_minute),
         cmocka_unit_test(samples_a_second_do_not_grow_with_cores),
     };
