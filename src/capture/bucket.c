@@ -190,7 +190,7 @@ bool bucket__prepare(struct bucket *bucket, const struct arming *arming, uint64_
         routine->open_exit = !plan__returns(routine->file->binary, routine->plan, routine->returns);
         publish(routine, arming, extra_probe(routine, EXTRA_RETURN), PROBE_RETURN);
         bucket->version++;
-        if (routine->plan->group)
+        if (routine->plan->group && !routine->plan->calls_back)
             arming->kernel->control->reserve_ns = RESERVE_WITH_RETURNS_NS;
     }
     return true;
