@@ -126,3 +126,10 @@ launch() {
     touch plain
     refused 126 'plain.*Permission denied' "$PEAK" -- ./plain
 }
+
+@test "without the hook, linked libraries are probed beforehand and the environment is untouched" {
+    reference_blas
+    profile --hook off --exact -- sh -c 'env; exec "$0" ddot=7' "$PUPPET"
+    calls_are ddot_=7
+    run -1 grep -E '^(LD_AUDIT|PEAK_BPF_GATE)=' out
+}
