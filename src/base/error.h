@@ -6,6 +6,9 @@
 
 #define PEAK_ERROR g_quark_from_static_string("peak-bpf")
 
+/* The exit status when we fail before a command has been started. */
+#define EXIT_BEFORE_COMMAND 125
+
 enum error_code {
     ERROR_FAILED, /* exit status 1 */
     ERROR_USAGE,  /* exit status 2 */

@@ -1,6 +1,7 @@
 #include "capture/calibrate.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 #include "capture/links.h"
 #include "capture/sampler.h"
 #include "capture/specimens.h"
@@ -47,16 +48,9 @@ struct measure {
     uint64_t inside_ns; /* as the probes see it */
 };
 
-static int compare_numbers(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 static uint64_t median(uint64_t *numbers, size_t count)
 {
-    qsort(numbers, count, sizeof(*numbers), compare_numbers);
+    qsort(numbers, count, sizeof(*numbers), order__by_uint64);
     return numbers[count / 2];
 }
 

@@ -13,7 +13,6 @@
 #define MAX_IDLE_FILES 512
 /* Calibration uses the last few probe numbers. */
 #define LAST_PROBE (MAX_PROBES - 16)
-#define DELETED " (deleted)"
 
 struct extent {
     const struct body *body;
@@ -165,8 +164,8 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
 {
     struct file *file = g_new0(struct file, 1);
 
-    file->path =
-        g_strndup(path, strlen(path) - (g_str_has_suffix(path, DELETED) ? strlen(DELETED) : 0));
+    file->path = g_strndup(
+        path, strlen(path) - (g_str_has_suffix(path, PROC_DELETED) ? strlen(PROC_DELETED) : 0));
     file->fd = fd;
     fstat(fd, &file->identity);
     file->routines = g_ptr_array_new();

@@ -1,6 +1,7 @@
 #include "capture/feed.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -92,13 +93,6 @@ static void keep_quiet(struct feed *feed, bool quiet, uint64_t now)
 /* Events and changes both start with their time. */
 G_STATIC_ASSERT(offsetof(struct event, time_ns) == 0 && offsetof(struct change, time_ns) == 0);
 
-static int by_time(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* A record from after the reading began may have a cause that is in a ring read earlier, such as
  * a mapping in a child whose fork was not there yet. It waits for the next round. */
 bool feed__read(struct feed *feed, const struct feed_reader *reader)
@@ -115,8 +109,8 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
     if (has_more)
         until_ns = g_array_index(feed->events, struct event, feed->events->len - 1).time_ns;
     mapwatch__read(feed->watch, feed->changes);
-    g_array_sort(feed->events, by_time);
-    g_array_sort(feed->changes, by_time);
+    g_array_sort(feed->events, order__by_uint64);
+    g_array_sort(feed->changes, order__by_uint64);
     for (;;) {
         const struct event *event =
             events < feed->events->len ? &g_array_index(feed->events, struct event, events) : NULL;

@@ -1,18 +1,12 @@
 #include "capture/footprint.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define MEASURED_SITES 96
-
-static int compare_offsets(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
 
 static GArray *probed_offsets(const struct file *file)
 {
@@ -27,7 +21,7 @@ static GArray *probed_offsets(const struct file *file)
         for (unsigned j = 0; routine->returns && j < routine->returns->len; j++)
             g_array_append_val(offsets, g_array_index(routine->returns, struct site, j).offset);
     }
-    g_array_sort(offsets, compare_offsets);
+    g_array_sort(offsets, order__by_uint64);
     return offsets;
 }
 

@@ -3,10 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-enum {
-    EXIT_USAGE = 2,
-    EXIT_BEFORE_COMMAND = 125,
-};
+#define EXIT_USAGE 2
 
 /* A standard stream that was closed must not become one of our descriptors. The stand-ins close on
  * exec, so a command finds its streams as we did. */

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #define MAX_ANCESTORS 64
-#define EXIT_BEFORE_COMMAND 125
 
 struct identity {
     uid_t uid;

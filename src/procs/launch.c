@@ -9,7 +9,6 @@
 #define MAX_WORDS 256
 
 enum {
-    EXIT_NOT_STARTED = 125,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL_BASE = 128,
@@ -21,7 +20,7 @@ static G_NORETURN void run_child(int channel, char **command, char **environment
     char go;
 
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
-        _exit(EXIT_NOT_STARTED);
+        _exit(EXIT_BEFORE_COMMAND);
     invoker__become(invoker);
     environ = environment;
     execvp(command[0], command);

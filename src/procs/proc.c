@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (8 << 20)
-#define DELETED " (deleted)"
 
 static GString *read_entry(int id, const char *name)
 {
@@ -233,8 +232,9 @@ int proc__open_mapped(int tid, const struct code_mapping *mapping)
     int fd = -ENOENT;
 
     /* After an exec, another file may be mapped at the same addresses. */
-    if (target && g_str_has_suffix(target, DELETED) && !g_str_has_suffix(mapping->path, DELETED))
-        target[strlen(target) - strlen(DELETED)] = '\0';
+    if (target && g_str_has_suffix(target, PROC_DELETED) &&
+        !g_str_has_suffix(mapping->path, PROC_DELETED))
+        target[strlen(target) - strlen(PROC_DELETED)] = '\0';
     if (target && (g_str_has_suffix(target, mapping->path) || strchr(target, '\n')))
         fd = open_as_anyone(link, tid);
     if (fd >= 0)

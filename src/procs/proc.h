@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* What the kernel appends to the path of a file that is gone. */
+#define PROC_DELETED " (deleted)"
+
 /* A file that a process has mapped executable. */
 struct code_mapping {
     uint64_t start, end, offset;

@@ -1,6 +1,7 @@
 /* From symbols and targets to one plan for each routine. */
 #include "sites/plan.h"
 
+#include "base/order.h"
 #include "sites/bodies.h"
 
 #include <string.h>
@@ -80,17 +81,10 @@ static void drop_false_member(const struct collection *collection, struct alias 
         alias->title = NULL;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* A resolver may also have a plain symbol of its own, which is no alias of the IFUNC. */
 static int compare_functions(const struct alias *a, const struct alias *b)
 {
-    int order = compare_addresses(&a->symbol.address, &b->symbol.address);
+    int order = order__by_uint64(&a->symbol.address, &b->symbol.address);
 
     return order ? order
                  : (a->symbol.kind == SYMBOL_RESOLVER) - (b->symbol.kind == SYMBOL_RESOLVER);
@@ -206,7 +200,7 @@ GPtrArray *plan__routines(struct binary *binary, struct targets *targets)
     if (aliases->len == 0)
         return plans;
     g_array_sort(aliases, compare_aliases);
-    g_array_sort(starts, compare_addresses);
+    g_array_sort(starts, order__by_uint64);
     make_plans(&collection, plans);
     return plans;
 }
