@@ -5,7 +5,7 @@ BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 WERROR ?=
 
-PACKAGES := glib-2.0 libbpf libelf zlib jansson
+PACKAGES := glib-2.0 libbpf libelf zlib jansson libdw libmicrohttpd ncursesw inih
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 INCLUDES := -D_GNU_SOURCE -Isrc -Iinclude -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
@@ -20,7 +20,9 @@ USES_procs := base
 USES_profile := base
 USES_report := profile base
 USES_capture := sites targets procs profile base
-USES_cli := capture report $(USES_capture)
+USES_monitor := profile base
+USES_top := report profile base
+USES_cli := capture report monitor top $(USES_capture)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(foreach folder,$(1),src/$(folder)/*.c)))
 with_uses = $(call objects,$(1) $(USES_$(1)))

@@ -222,6 +222,10 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
     frame->start_ns = now;
     frame->link = cookie >> 32;
     push_frame(thread, outer, probe, timing, frame);
+    if (probe->mpi_call) {
+        frame->flags |= FRAME_MPI;
+        mpi_enter(probe->mpi_call);
+    }
     if (timing == FRAME_URETPROBE && is_first)
         thread->summary.cost_ns += control.costs.trampoline_ns;
     if (timing == FRAME_INSTRUCTION && flags & PROBE_IS_RETURN)
@@ -278,6 +282,7 @@ static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *t
     if (thread->summary.in_scope && !loops_back(thread, probe, slot)) {
         struct frame *outer = open_frame(thread, slot, probe->routine, probe->family);
 
+        save_arguments(regs, thread);
         if (outer && outer->family == probe->family && outer->routine != probe->routine)
             charged = outer->routine; /* forwarded */
         else if (recording && !(probe->flags & PROBE_MUTED))

@@ -2,16 +2,9 @@
  * that was left unseen is found out and cannot pair with a later return. */
 #pragma once
 
-#include "threads.h"
+#include "argument.h"
+#include "mpi.h"
 #include "timing.h"
-
-static __always_inline __u64 read_word(__u64 address)
-{
-    __u64 word = 0;
-
-    bpf_probe_read_user(&word, sizeof(word), (void *)address);
-    return word;
-}
 
 static __always_inline bool slot_holds_call(const struct thread_state *thread,
                                             const struct frame *frame, __u64 word)
@@ -27,6 +20,8 @@ static __always_inline void pop_frame(struct thread_state *thread, struct frame 
 
     if (row && top->flags & FRAME_TIMED)
         ns = row_add_call(row, top, end, end_ns, thread->summary.cost_ns);
+    if (top->flags & FRAME_MPI)
+        mpi_leave(end, ns, end_ns);
     thread->depth--;
 
     struct frame *caller = top_frame(thread);

@@ -7,6 +7,7 @@
 #endif
 
 #include "histogram.h"
+#include "mpi_maps.h"
 
 /* The kernel keeps no more than 64 return probes pending for a thread. A power of two. */
 #define MAX_FRAMES 64
@@ -31,11 +32,11 @@ enum probe_flag {
 };
 
 struct probe {
-
     __u32 routine; /* the number of the routine's first probe; never 0 */
     __u32 family;
     __u16 flags;
     __u16 sheddings;  /* of its family, so far */
+    __u32 mpi_call;   /* what mpi__call_of says; 0 for a routine that is not MPI's */
     __u32 unrecorded; /* hits that found no room in the maps; written by the BPF side */
 };
 
@@ -129,6 +130,7 @@ enum frame_flag {
     FRAME_IN_GROUP = 1 << 3,  /* it, or a call around it, is of a group routine */
     FRAME_INNER = 1 << 4,     /* a call around it is of a group routine */
     FRAME_LEFT = 1 << 5,      /* a sample found the thread outside it */
+    FRAME_MPI = 1 << 6,       /* mpi_enter has seen it */
 };
 
 /* An open call. */
@@ -166,6 +168,7 @@ struct thread_summary {
     __u64 last_caller_address;
     __u64 start_ns;
     __u64 cost_ns, sample_cost_ns;
+    struct mpi_summary mpi;
 };
 
 struct thread_budget {
@@ -179,6 +182,15 @@ struct thread_budget {
     __u32 window, asked_in_window;
 };
 
+#define REGISTER_ARGUMENTS 6
+
+/* Of the call that is being entered. */
+struct call_arguments {
+    __u64 registers[REGISTER_ARGUMENTS];
+    __u64 slot;
+    __u32 lost; /* a bit for each register whose value is gone at a moved probe site */
+};
+
 struct thread_state {
     struct thread_summary summary;
     struct thread_budget budget;
@@ -189,6 +201,8 @@ struct thread_state {
     __u32 last_entry_link;
     __u32 granted_pages, reported_pages, grants_version;
     __u32 depth;
+    struct call_arguments arguments;
+    struct mpi_thread mpi;
     struct frame frames[MAX_FRAMES];
 };
 
@@ -234,6 +248,7 @@ enum event_kind {
     EVENT_OUTSIDER,     /* with no limit set, a thread outside the scope is being slowed */
     EVENT_SWITCH,       /* the kill switch was flipped */
     EVENT_NEED_LANDING, /* a call whose return instruction may not be seen */
+    EVENT_MPI,          /* for mpi__on_event */
 };
 
 struct event {

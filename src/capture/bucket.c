@@ -1,6 +1,7 @@
 #include "capture/bucket.h"
 
 #include "base/clock.h"
+#include "capture/mpi.h"
 #include "capture/policy.h"
 
 #include <bpf/bpf.h>
@@ -123,6 +124,7 @@ static void publish(const struct target_routine *routine, const struct arming *a
         .routine = routine->number,
         .family = routine->family->number,
         .flags = flags,
+        .mpi_call = mpi__call_of(routine),
     };
 
     bpf_map_update_elem(arming->kernel->maps.probes, &number, &probe, BPF_ANY);

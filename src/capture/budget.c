@@ -1,6 +1,7 @@
 #include "capture/budget.h"
 
 #include "base/clock.h"
+#include "capture/mpi.h"
 #include "capture/policy.h"
 
 #define TRIAL_NS (2 * SECOND)
@@ -74,6 +75,7 @@ static void shed(struct budget *budget, struct family *family, int for_pid)
     budget->answered = true;
     g_ptr_array_remove(budget->rearming, family);
     outages__open(scope->outages, family, GAP_SHED, now);
+    mpi__on_gap(scope->collector.mpi, family, true);
     probes__shed(scope->probes, family);
 }
 
@@ -140,6 +142,7 @@ static void answer_request(struct budget *budget, const struct event *request)
 static void stop(struct budget *budget, enum gap_reason reason, uint64_t since_ns)
 {
     outages__open(budget->scope->outages, NULL, reason, since_ns);
+    mpi__on_gap(budget->scope->collector.mpi, NULL, true);
     if (budget->stopped)
         return;
     budget->stopped = true;
@@ -169,6 +172,7 @@ static void check_switch(struct budget *budget)
     kernel__set_switch(budget->kernel, SWITCH_PAUSED);
     if (flipped.state == SWITCH_STALLED) {
         outages__open(budget->scope->outages, NULL, GAP_SUSPENDED, flipped.time_ns);
+        mpi__on_gap(budget->scope->collector.mpi, NULL, true);
         budget->resuming = true;
         return;
     }
@@ -241,6 +245,7 @@ void budget__on_armed(struct budget *budget)
         budget->kernel->control->window++;
         probes__publish(budget->scope->probes, family);
         outages__close(budget->scope->outages, family, clock__now());
+        mpi__on_gap(budget->scope->collector.mpi, family, false);
     }
     g_ptr_array_set_size(budget->rearming, 0);
     if (!budget->resuming)
@@ -249,6 +254,7 @@ void budget__on_armed(struct budget *budget)
     kernel__set_switch(budget->kernel, SWITCH_RECORDING);
     sampler__run(budget->sampler, true);
     outages__close(budget->scope->outages, NULL, clock__now());
+    mpi__on_gap(budget->scope->collector.mpi, NULL, false);
 }
 
 /* Of the families that are due, the one in which samples found the most time. */

@@ -4,8 +4,10 @@
 #include "capture/attribute.h"
 #include "capture/budget.h"
 #include "capture/calibrate.h"
+#include "capture/callers.h"
 #include "capture/ending.h"
 #include "capture/feed.h"
+#include "capture/mpi.h"
 #include "capture/policy.h"
 #include "capture/vet.h"
 #include "procs/priority.h"
@@ -52,8 +54,8 @@ static void listen_to(const struct capture *capture, int fd, uint32_t flags)
 static bool load(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
-    struct kernel *kernel = capture->kernel =
-        kernel__load(options->backend, options->table_rows, error);
+    struct kernel *kernel = capture->kernel = kernel__load(options->backend, options->table_rows,
+                                                           mpi__is_wanted(options->targets), error);
 
     if (!kernel)
         return false;
@@ -74,9 +76,9 @@ static bool assemble(struct capture *capture, GError **error)
     double overhead = options->overhead_percent / 100;
 
     capture->catalog = catalog__new(options->targets, capture->run);
-    capture->scope = scope__new(
-        &(struct collector){capture->kernel, capture->catalog, capture->profile, capture->run, 0},
-        options->returns);
+    capture->scope = scope__new(&(struct collector){capture->kernel, capture->catalog,
+                                                    capture->profile, capture->run, 0, NULL, NULL},
+                                options->returns);
     if (!(capture->feed = feed__new(capture->kernel, error)) ||
         !(capture->attributor = attributor__new(capture->scope, error)) ||
         !(capture->sampler = sampler__new(
@@ -209,6 +211,10 @@ static void on_event(void *context, const struct event *event)
     default:
         break;
     }
+    if ((event->kind == EVENT_MPI || event->kind == EVENT_EXEC) &&
+        scope__find(capture->scope, event->pid))
+        mpi__on_event(capture->scope->collector.mpi, scope__find(capture->scope, event->pid),
+                      event);
     if (capture->budget)
         budget__on_event(capture->budget, event);
 }
@@ -398,6 +404,7 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     read_feed(capture);
     attributor__drain(capture->attributor);
     ending__collect(scope, left_calls, end_ns);
+    callers__resolve(scope->collector.callers, capture->profile, true);
     g_ptr_array_sort(capture->profile->processes, by_pid);
     run->wall_ns = end_ns - capture->kernel->control->start_ns;
     run->sample_ns = sampler__longest_period_ns(capture->sampler);
@@ -408,4 +415,17 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     struct profile *profile = g_steal_pointer(&capture->profile);
     capture__free(capture);
     return profile;
+}
+
+bool capture__add_node(struct capture *capture, const struct node_scope *node, GError **error)
+{
+    (void)capture;
+    (void)node;
+    return error__fail(error, "not written yet");
+}
+
+struct snapshot *capture__snapshot(struct capture *capture)
+{
+    (void)capture;
+    return snapshot__new(profile__new());
 }

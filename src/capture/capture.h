@@ -3,8 +3,16 @@
 
 #include "capture/bucket.h"
 #include "procs/gate.h"
+#include "profile/snapshot.h"
 
 struct capture;
+
+struct node_scope {
+    const char *cgroup;    /* a cgroup v2 directory; NULL for the whole node */
+    char **excluded_users; /* names or numbers; NULL for none, like `excluded_jobs` */
+    char **excluded_jobs;
+    uint64_t keep_files_ns; /* how long a library stays probed after its last use */
+};
 
 struct capture_options {
     struct targets *targets; /* must outlive the capture */
@@ -26,6 +34,9 @@ void capture__free(struct capture *capture);
 /* Before the start: a running process with its descendants, or a child that is about to exec. */
 bool capture__add_process(struct capture *capture, int pid, GError **error);
 void capture__add_command(struct capture *capture, int pid);
+
+/* Or in place of those: every process of the node, now and later. */
+bool capture__add_node(struct capture *capture, const struct node_scope *node, GError **error);
 
 /* Probes a file ahead of its use; with `only_static`, only if no hook could hold it. Takes `fd`. */
 void capture__expect(struct capture *capture, int fd, const char *path, bool only_static);
@@ -50,6 +61,10 @@ void capture__add_delay(struct capture *capture, uint64_t ns);
 
 /* For the caller to add its subject and notes to. */
 struct run *capture__run(const struct capture *capture);
+
+/* For a view that goes on while the capture does. The caller owns the result. The processes that
+ * have ended leave the capture with it, as do the notes, so capture__finish lacks them too. */
+struct snapshot *capture__snapshot(struct capture *capture);
 
 /* Detaches and frees it. The caller owns the profile; `routines` is capture__routines at the end.
  */

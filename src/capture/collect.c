@@ -1,6 +1,8 @@
 #include "capture/collect.h"
 
 #include "base/clock.h"
+#include "capture/callers.h"
+#include "capture/mpi.h"
 #include "capture/notes.h"
 #include "timing.h"
 
@@ -33,19 +35,6 @@ struct tally *collect__tally(struct collector *collector, struct thread *thread,
     return thread__tally(thread, routine__index(routine, collector->profile));
 }
 
-static void place_calls(struct tally *tally, const struct tracked *process, uint64_t caller,
-                        uint64_t calls)
-{
-    uint64_t offset;
-    const struct file *file = process ? tracked__locate(process, caller, &offset) : NULL;
-
-    /* Code in no file, as a JIT compiler makes, is the program's. */
-    if (!process || !caller)
-        tally->unplaced_calls += calls;
-    else if (file && file->traits.numerical)
-        tally->library_calls += calls;
-}
-
 static struct tally tally_of(const struct row *row)
 {
     struct tally tally = {
@@ -68,21 +57,14 @@ static struct tally tally_of(const struct row *row)
     return tally;
 }
 
-struct harvest {
-    struct collector *collector;
-    struct tracked *process;
-    struct thread_id id;
-    struct thread *thread; /* NULL until it has something to show */
-};
-
-static void doubt_count(struct collector *collector, struct tracked *process,
+static void doubt_count(struct collector *collector, struct process *record,
                         const struct target_routine *routine)
 {
     struct gap gap = {.library = profile__library(collector->profile, routine->file->path),
                       .routine = routine__index(routine, collector->profile),
                       .reason = GAP_UNPROBED};
 
-    process__add_gap(process->record, &gap);
+    process__add_gap(record, &gap);
     notes__add(collector->run,
                "%s starts with a loop and may leave by a tail call, so some of its calls may have "
                "been taken for turns of that loop.",
@@ -93,40 +75,20 @@ static void take_row(void *context, uint32_t number, const struct row *row)
 {
     struct harvest *harvest = context;
     struct target_routine *routine = catalog__routine(harvest->collector->catalog, number);
-    __u64 key = ROW_KEY(harvest->id, number);
+    __u64 key = ROW_KEY(harvest->summary->id, number);
 
-    bpf_map_delete_elem(harvest->collector->kernel->maps.rows, &key);
+    if (!harvest->goes_on)
+        bpf_map_delete_elem(harvest->collector->kernel->maps.rows, &key);
     if (!harvest->process || !routine || !row->calls)
         return;
 
     if (row->doubtful_turns)
-        doubt_count(harvest->collector, harvest->process, routine);
+        doubt_count(harvest->collector, harvest->record, routine);
 
     struct tally part = tally_of(row);
-    harvest->thread = process__thread(harvest->process->record, harvest->id.tid);
-    place_calls(&part, harvest->process, row->caller, row->caller_calls);
+    harvest->thread = process__thread(harvest->record, harvest->summary->id.tid);
+    callers__take_row(harvest, routine, row, &part);
     tally__add(collect__tally(harvest->collector, harvest->thread, routine), &part);
-}
-
-static void take_callers(const struct harvest *harvest, const struct thread_summary *summary)
-{
-    struct collector *collector = harvest->collector;
-    struct caller_key key = {ROW_KEY(summary->id, summary->last_caller_routine),
-                             summary->last_caller_address};
-    struct caller caller;
-
-    while (ROUTINE_OF_ROW(key.row) &&
-           !bpf_map_lookup_elem(collector->kernel->maps.callers, &key, &caller)) {
-        struct target_routine *routine =
-            catalog__routine(collector->catalog, ROUTINE_OF_ROW(key.row));
-
-        bpf_map_delete_elem(collector->kernel->maps.callers, &key);
-        if (harvest->thread && routine)
-            place_calls(collect__tally(collector, harvest->thread, routine), harvest->process,
-                        key.address, caller.calls);
-        key.row = ROW_KEY(summary->id, caller.previous_routine);
-        key.address = caller.previous_address;
-    }
 }
 
 static bool made_own_calls(const struct thread *thread)
@@ -163,11 +125,13 @@ static uint64_t run_time(const struct collector *collector, struct tracked *proc
 void collect__thread(struct collector *collector, struct tracked *process,
                      const struct thread_summary *summary, uint64_t end_ns)
 {
-    struct harvest harvest = {collector, process, summary->id, NULL};
+    struct harvest harvest = {collector, process, process ? process->record : NULL,
+                              false,     summary, NULL};
     void *tid = GINT_TO_POINTER(summary->id.tid), *in_program = NULL;
 
     collect__peek(collector->kernel, summary, take_row, &harvest);
-    take_callers(&harvest, summary);
+    callers__collect_thread(&harvest);
+    mpi__collect_thread(collector->mpi, &harvest);
     if (!process) {
         collector->run->costs.outside_ns += summary->cost_ns;
         return;
@@ -236,6 +200,9 @@ void collect__strays(struct collector *collector)
 
 void collect__process(struct collector *collector, struct tracked *process, uint64_t end_ns)
 {
+    mpi__collect_process(collector->mpi,
+                         &(struct harvest){collector, process, process->record, false, NULL, NULL});
+
     struct process *record = g_steal_pointer(&process->record);
     struct fixed_costs *costs = &collector->run->costs;
 

@@ -10,6 +10,18 @@ struct collector {
     struct profile *profile;
     struct run *run;
     size_t entries; /* processes, threads and tallies kept so far */
+    struct callers *callers;
+    struct mpi *mpi;
+};
+
+/* One reading of a thread or process out of the maps. */
+struct harvest {
+    struct collector *collector;
+    struct tracked *process; /* NULL for a thread outside the scope, whose entries are only freed */
+    struct process *record;  /* where the figures go: the process's own, or a copy of it */
+    bool goes_on;            /* it is a copy, so the maps are to stay as they are */
+    const struct thread_summary *summary; /* NULL for a process */
+    struct thread *thread;                /* in `record`; NULL until it has something to show */
 };
 
 /* Reads a thread's rows without removing them: calls `visit` on each. */

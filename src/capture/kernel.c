@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/link_tracefs.h"
+#include "capture/mpi.h"
 #include "procs/proc.h"
 
 #include <bpf/bpf.h>
@@ -84,7 +85,7 @@ static void take_descriptors(struct kernel *kernel)
 #undef TAKE
 }
 
-struct kernel *kernel__load(enum backend wanted, uint32_t rows, GError **error)
+struct kernel *kernel__load(enum backend wanted, uint32_t rows, bool with_mpi, GError **error)
 {
     enum backend backend;
 
@@ -95,8 +96,10 @@ struct kernel *kernel__load(enum backend wanted, uint32_t rows, GError **error)
         link_tracefs__sweep();
 
     struct peak_bpf *object = peak_bpf__open();
-    if (object)
+    if (object) {
         configure(object, backend, rows);
+        mpi__configure(object, with_mpi, rows);
+    }
     if (!object || peak_bpf__load(object)) {
         error__fail(error,
                     "cannot load the BPF programs: %s; PEAK_BPF_DEBUG=1 shows the kernel's log",

@@ -22,7 +22,7 @@ struct kernel {
 };
 
 /* The other tables are sized in proportion to `rows`. NULL means an error. */
-struct kernel *kernel__load(enum backend wanted, uint32_t rows, GError **error);
+struct kernel *kernel__load(enum backend wanted, uint32_t rows, bool with_mpi, GError **error);
 void kernel__free(struct kernel *kernel);
 
 /* From now on the scope follows fork, exec and exit. */

@@ -1,6 +1,8 @@
 #include "capture/scope.h"
 
 #include "base/clock.h"
+#include "capture/callers.h"
+#include "capture/mpi.h"
 #include "capture/notes.h"
 
 #include <bpf/bpf.h>
@@ -35,6 +37,8 @@ struct scope *scope__new(const struct collector *collector, enum returns returns
     struct scope *scope = g_new0(struct scope, 1);
 
     scope->collector = *collector;
+    scope->collector.mpi = mpi__new(&scope->collector);
+    scope->collector.callers = callers__new(&scope->collector);
     scope->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
     scope->changed = g_hash_table_new(NULL, NULL);
     scope->probes =
@@ -49,6 +53,8 @@ void scope__free(struct scope *scope)
     if (!scope)
         return;
     probes__free(scope->probes);
+    mpi__free(scope->collector.mpi);
+    callers__free(scope->collector.callers);
     outages__free(scope->outages);
     g_ptr_array_unref(scope->shed_families);
     g_hash_table_unref(scope->changed);

@@ -1,6 +1,7 @@
 #include "capture/vet.h"
 
 #include "base/clock.h"
+#include "capture/mpi.h"
 #include "capture/notes.h"
 #include "capture/specimens.h"
 #include "procs/labels.h"
@@ -141,6 +142,7 @@ void vet__round(struct scope *scope, bool grants, bool armed)
             continue;
         }
         if (process->uses->len) {
+            mpi__on_code(scope->collector.mpi, process);
             grant(scope, process);
             if (!process->labelled)
                 read_labels(process);

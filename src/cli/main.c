@@ -14,7 +14,7 @@ static void reserve_standard_streams(void)
             open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
-static int dispatch(const struct options *options, GError **error)
+static int dispatch(struct options *options, GError **error)
 {
     if (options->help)
         return command__help(options->command);
@@ -32,6 +32,12 @@ static int dispatch(const struct options *options, GError **error)
         status = command__report(options, invoker, error);
     else if (options->command == COMMAND_LIST)
         status = command__list(options, invoker, error);
+    else if (options->command == COMMAND_DIFF)
+        status = command__diff(options, invoker, error);
+    else if (options->command == COMMAND_TOP)
+        status = command__top(options, invoker, error);
+    else if (options->command == COMMAND_MONITOR)
+        status = command__monitor(options, invoker, error);
     else if (options->runs_command)
         status = command__run(options, invoker, error);
     else

@@ -6,6 +6,10 @@
 
 #define MAX_TABLE_ROWS 4000000
 #define MIN_TABLE_ROWS 4
+#define MIN_SERIES 200
+#define MAX_SERIES 1000000
+#define MIN_PERIOD_S 0.1
+#define KEEP_LIBRARIES_S 300
 /* Longer times would overflow a count of nanoseconds. */
 #define MAX_SECONDS 1e9
 
@@ -20,6 +24,18 @@ enum {
     OPTION_HOOK,
     OPTION_TABLE_SIZE,
     OPTION_VERSION,
+    OPTION_CGROUP,
+    OPTION_EXCLUDE_USER,
+    OPTION_EXCLUDE_JOB,
+    OPTION_KEEP_LIBRARIES,
+    OPTION_INTERVAL,
+    OPTION_BY,
+    OPTION_SORT,
+    OPTION_LISTEN,
+    OPTION_TEXTFILE,
+    OPTION_JOB_DIR,
+    OPTION_SERVE_AS,
+    OPTION_MAX_SERIES,
 };
 
 enum {
@@ -27,32 +43,51 @@ enum {
     REPORT = 1 << COMMAND_REPORT,
     LIST = 1 << COMMAND_LIST,
     DOCTOR = 1 << COMMAND_DOCTOR,
+    DIFF = 1 << COMMAND_DIFF,
+    TOP = 1 << COMMAND_TOP,
+    MONITOR = 1 << COMMAND_MONITOR,
+    CAPTURE = PROFILE | TOP | MONITOR,
 };
 
 static const struct {
     const char *name;
     int has_value, code, commands;
 } known[] = {
-    {"pid", true, 'p', PROFILE | LIST},
-    {"target", true, 't', PROFILE | LIST},
-    {"group", true, 'g', PROFILE | LIST},
-    {"target-file", true, 'f', PROFILE | LIST},
-    {"cost", true, OPTION_COST, PROFILE},
-    {"overhead", true, OPTION_OVERHEAD, PROFILE},
-    {"exact", false, OPTION_EXACT, PROFILE},
-    {"returns", true, OPTION_RETURNS, PROFILE | LIST},
-    {"duration", true, 'd', PROFILE},
+    {"pid", true, 'p', PROFILE | TOP | LIST},
+    {"all-processes", false, 'a', PROFILE | TOP},
+    {"cgroup", true, OPTION_CGROUP, CAPTURE},
+    {"exclude-user", true, OPTION_EXCLUDE_USER, CAPTURE},
+    {"exclude-job", true, OPTION_EXCLUDE_JOB, CAPTURE},
+    {"keep-libraries", true, OPTION_KEEP_LIBRARIES, CAPTURE},
+    {"target", true, 't', CAPTURE | LIST},
+    {"group", true, 'g', CAPTURE | LIST},
+    {"target-file", true, 'f', CAPTURE | LIST},
+    {"cost", true, OPTION_COST, CAPTURE},
+    {"overhead", true, OPTION_OVERHEAD, CAPTURE},
+    {"exact", false, OPTION_EXACT, CAPTURE},
+    {"returns", true, OPTION_RETURNS, CAPTURE | LIST},
+    {"duration", true, 'd', CAPTURE},
     {"output", true, 'o', PROFILE | REPORT},
-    {"format", true, OPTION_FORMAT, PROFILE | REPORT},
-    {"all", false, OPTION_ALL, PROFILE | REPORT},
-    {"attach", true, OPTION_ATTACH, PROFILE | LIST | DOCTOR},
+    {"format", true, OPTION_FORMAT, PROFILE | REPORT | DIFF},
+    {"all", false, OPTION_ALL, PROFILE | REPORT | DIFF},
+    {"interval", true, OPTION_INTERVAL, TOP | MONITOR},
+    {"by", true, OPTION_BY, TOP},
+    {"sort", true, OPTION_SORT, TOP},
+    {"listen", true, OPTION_LISTEN, MONITOR},
+    {"textfile", true, OPTION_TEXTFILE, MONITOR},
+    {"job-dir", true, OPTION_JOB_DIR, MONITOR},
+    {"serve-as", true, OPTION_SERVE_AS, MONITOR},
+    {"max-series", true, OPTION_MAX_SERIES, MONITOR},
+    {"config", true, 'c', MONITOR},
+    {"attach", true, OPTION_ATTACH, CAPTURE | LIST | DOCTOR},
     {"hook", true, OPTION_HOOK, PROFILE},
-    {"table-size", true, OPTION_TABLE_SIZE, PROFILE},
-    {"help", false, 'h', PROFILE | REPORT | LIST | DOCTOR},
+    {"table-size", true, OPTION_TABLE_SIZE, CAPTURE},
+    {"help", false, 'h', ~0},
     {"version", false, OPTION_VERSION, PROFILE},
 };
 
-static const char *const command_names[] = {"", "report", "list", "doctor"};
+static const char *const command_names[] = {"",     "report", "list",   "doctor",
+                                            "diff", "top",    "monitor"};
 static const char *const hook_names[] = {"auto", "on", "off", NULL};
 
 /* Returns the index of `text` in `names`, or -1. */
@@ -87,14 +122,34 @@ static bool add_pids(struct options *options, const char *list, GError **error)
     return options->pids->len > before || error__usage(error, "-p: no process id was given");
 }
 
-static bool set_table_size(struct options *options, const char *text, GError **error)
+static bool set_number(const char *option, const char *text, uint32_t least, uint32_t most,
+                       uint32_t *number, GError **error)
 {
-    guint64 rows;
+    guint64 value;
 
-    if (!g_ascii_string_to_unsigned(text, 10, MIN_TABLE_ROWS, MAX_TABLE_ROWS, &rows, NULL))
-        return error__usage(error, "--table-size: '%s' is not a number of rows from %d to %d", text,
-                            MIN_TABLE_ROWS, MAX_TABLE_ROWS);
-    options->table_rows = rows;
+    if (!g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL))
+        return error__usage(error, "%s: '%s' is not a number from %u to %u", option, text, least,
+                            most);
+    *number = value;
+    return true;
+}
+
+static bool set_period(const char *option, const char *text, double *seconds, GError **error)
+{
+    if (!settings__seconds(text, option, seconds, error))
+        return false;
+    *seconds = MIN(*seconds, MAX_SECONDS);
+    return *seconds >= MIN_PERIOD_S ||
+           error__usage(error, "%s: must be at least %g seconds", option, MIN_PERIOD_S);
+}
+
+static bool add_words(GPtrArray *words, const char *list)
+{
+    g_auto(GStrv) parts = g_strsplit_set(list, ", \t\r\n", 0);
+
+    for (char **part = parts; *part; part++)
+        if (**part)
+            g_ptr_array_add(words, g_strdup(*part));
     return true;
 }
 
@@ -105,6 +160,50 @@ static bool set_duration(struct options *options, const char *text, GError **err
     options->duration_s = MIN(options->duration_s, MAX_SECONDS);
     return options->duration_s > 0 ||
            error__usage(error, "--duration: must be above 0; leave it out to run until the end");
+}
+
+static bool apply_node_option(struct options *options, int code, const char *value, GError **error)
+{
+    switch (code) {
+    case 'a':
+        options->whole_node = true;
+        break;
+    case OPTION_EXCLUDE_USER:
+        return add_words(options->excluded_users, value);
+    case OPTION_EXCLUDE_JOB:
+        return add_words(options->excluded_jobs, value);
+    case OPTION_KEEP_LIBRARIES:
+        return set_period("--keep-libraries", value, &options->keep_libraries_s, error);
+    case OPTION_INTERVAL:
+        return set_period("--interval", value, &options->interval_s, error);
+    case OPTION_MAX_SERIES:
+        return set_number("--max-series", value, MIN_SERIES, MAX_SERIES, &options->max_series,
+                          error);
+    case OPTION_CGROUP:
+        options->cgroup = value;
+        break;
+    case OPTION_BY:
+        options->view = value;
+        break;
+    case OPTION_SORT:
+        options->sort = value;
+        break;
+    case OPTION_LISTEN:
+        options->listen = value;
+        break;
+    case OPTION_TEXTFILE:
+        options->textfile = value;
+        break;
+    case OPTION_JOB_DIR:
+        options->job_dir = value;
+        break;
+    case OPTION_SERVE_AS:
+        options->serve_as = value;
+        break;
+    default:
+        options->config = value;
+    }
+    return true;
 }
 
 static bool apply(struct options *options, int code, char *value, GError **error)
@@ -150,14 +249,41 @@ static bool apply(struct options *options, int code, char *value, GError **error
         options->hook = choice = choose("--hook", value, hook_names, error);
         break;
     case OPTION_TABLE_SIZE:
-        return set_table_size(options, value, error);
+        return set_number("--table-size", value, MIN_TABLE_ROWS, MAX_TABLE_ROWS,
+                          &options->table_rows, error);
     case OPTION_VERSION:
         options->version = true;
         break;
-    default:
+    case 'h':
         options->help = true;
+        break;
+    default:
+        return apply_node_option(options, code, value, error);
     }
     return choice >= 0;
+}
+
+static uint64_t bit_of(int code)
+{
+    size_t index = 0;
+
+    while (known[index].code != code)
+        index++;
+    return 1ULL << index;
+}
+
+bool options__set(struct options *options, const char *name, const char *value, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_str_equal(name, known[i].name) && known[i].commands & 1 << options->command &&
+            known[i].has_value && known[i].code != 'c')
+            return options->given & bit_of(known[i].code) ||
+                   apply(options, known[i].code, g_string_chunk_insert(options->texts, value),
+                         error);
+    return error__usage(
+        error,
+        "'%s' is not a setting; the settings are the long options of --help that take a value",
+        name);
 }
 
 static bool read_options(struct options *options, int count, char **arguments, GError **error)
@@ -184,6 +310,7 @@ static bool read_options(struct options *options, int count, char **arguments, G
             return error__usage(error, "unknown option %s; see --help",
                                 optopt > 0 && optopt < OPTION_COST ? letter
                                                                    : arguments[optind - 1]);
+        options->given |= bit_of(code);
         if (!apply(options, code, optarg, error))
             return false;
     }
@@ -202,17 +329,33 @@ static bool check_operands(const struct options *options, GError **error)
     case COMMAND_LIST:
         return !count || !pids ||
                error__usage(error, "list: give either -p or a library, not both");
-    case COMMAND_DOCTOR:
-        return !count || error__usage(error, "doctor: unexpected '%s'; see --help", operands[0]);
-    default:
+    case COMMAND_DIFF:
+        return count == 2 || error__usage(error, "diff: name two profiles that were saved with -o");
+    case COMMAND_PROFILE:
         break;
+    default:
+        return !count || error__usage(error, "%s: unexpected '%s'; see --help",
+                                      command_names[options->command], operands[0]);
     }
     if (count && !g_str_equal(operands[-1], "--"))
         return error__usage(error,
                             "unexpected '%s': to profile a command, put -- before it; see --help",
                             operands[0]);
-    if (!count == !pids)
-        return error__usage(error, "give either -p PID or -- COMMAND; see --help");
+    return (count > 0) + (pids > 0) + options->whole_node == 1 ||
+           error__usage(error, "give one of -p PID, -a and -- COMMAND; see --help");
+}
+
+static bool check_combination(struct options *options, GError **error)
+{
+    if (options->command == COMMAND_MONITOR ||
+        (options->command == COMMAND_TOP && !options->pids->len))
+        options->whole_node = true;
+    if (options->whole_node && options->pids->len)
+        return error__usage(error, "give either -p PID or -a, not both");
+    if (!options->whole_node &&
+        (options->cgroup || options->excluded_users->len || options->excluded_jobs->len))
+        return error__usage(error, "--cgroup, --exclude-user and --exclude-job narrow a whole "
+                                   "node: give -a, without -p or a command");
     if (options->exact && (options->cost || options->overhead_percent))
         return error__usage(error,
                             "--exact means no limit, so it cannot go with --cost or --overhead");
@@ -226,6 +369,10 @@ bool options__parse(struct options *options, int count, char **arguments, GError
         .names = g_ptr_array_new_null_terminated(0, NULL, TRUE),
         .groups = g_ptr_array_new_null_terminated(0, NULL, TRUE),
         .files = g_ptr_array_new_null_terminated(0, NULL, TRUE),
+        .excluded_users = g_ptr_array_new_null_terminated(0, g_free, TRUE),
+        .excluded_jobs = g_ptr_array_new_null_terminated(0, g_free, TRUE),
+        .texts = g_string_chunk_new(0),
+        .keep_libraries_s = KEEP_LIBRARIES_S,
         .table_rows = DEFAULT_TABLE_ROWS,
         .report.format = report__format("text", NULL),
     };
@@ -237,7 +384,8 @@ bool options__parse(struct options *options, int count, char **arguments, GError
     for (int i = 1; !skipped && i + 1 < count; i++)
         options->runs_command |= g_str_equal(arguments[i], "--");
     return read_options(options, count - skipped, arguments + skipped, error) &&
-           (options->help || options->version || check_operands(options, error));
+           (options->help || options->version ||
+            (check_operands(options, error) && check_combination(options, error)));
 }
 
 void options__clear(struct options *options)
@@ -246,6 +394,9 @@ void options__clear(struct options *options)
     g_ptr_array_unref(options->names);
     g_ptr_array_unref(options->groups);
     g_ptr_array_unref(options->files);
+    g_ptr_array_unref(options->excluded_users);
+    g_ptr_array_unref(options->excluded_jobs);
+    g_string_chunk_free(options->texts);
 }
 
 static char **list_or_null(const GPtrArray *values)
@@ -275,7 +426,7 @@ bool options__limits(const struct options *options, char **environment,
     capture->cost_limit_s = 0;
     if (options->exact)
         return true;
-    if (!cost && !capture->overhead_percent)
+    if ((!cost || options->whole_node) && !capture->overhead_percent)
         capture->overhead_percent = DEFAULT_OVERHEAD_PERCENT;
     if (cost && !settings__seconds(cost, options->cost ? "--cost" : "PEAK_COST",
                                    &capture->cost_limit_s, error))

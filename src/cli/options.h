@@ -11,6 +11,9 @@ enum command {
     COMMAND_REPORT,
     COMMAND_LIST,
     COMMAND_DOCTOR,
+    COMMAND_DIFF,
+    COMMAND_TOP,
+    COMMAND_MONITOR,
 };
 
 enum hook_use {
@@ -35,11 +38,24 @@ struct options {
     uint32_t table_rows;
     const char *output;
     struct report_options report;
+    bool whole_node;
+    const char *cgroup;
+    GPtrArray *excluded_users, *excluded_jobs; /* char *, ended by NULL */
+    double keep_libraries_s;
+    double interval_s;       /* 0 if not given */
+    const char *view, *sort; /* top's; each NULL if not given, like the monitor's below */
+    const char *listen, *textfile, *job_dir, *config, *serve_as;
+    uint32_t max_series; /* 0 if not given */
+    GStringChunk *texts; /* values that came from a file */
+    uint64_t given;      /* a bit for each option on the command line */
 };
 
 /* `options` must be cleared afterwards, also after an error. */
 bool options__parse(struct options *options, int count, char **arguments, GError **error);
 void options__clear(struct options *options);
+
+/* Sets an option from a file, by its long name, unless the command line has given it. */
+bool options__set(struct options *options, const char *name, const char *value, GError **error);
 
 /* Merges the options with the invoker's variables, reading files with the invoker's rights. The
  * caller owns the result; NULL means an error. */

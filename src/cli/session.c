@@ -19,6 +19,8 @@ bool session__init(struct session *session, const struct options *options,
                      .table_rows = options->table_rows},
         .signals = -1,
         .deadline_ns = UINT64_MAX,
+        .wake_ns = UINT64_MAX,
+        .input = -1,
     };
     return options__limits(options, invoker__environment(invoker), &session->settings, error) &&
            (session->settings.targets = options__targets(options, invoker, error)) &&
@@ -118,16 +120,17 @@ bool session__wait(struct session *session, struct signalfd_siginfo *signal)
 {
     struct capture *capture = session->capture;
     struct pollfd sources[] = {{session->signals, POLLIN, 0},
-                               {capture ? capture__fd(capture) : -1, POLLIN, 0}};
+                               {capture ? capture__fd(capture) : -1, POLLIN, 0},
+                               {session->input, POLLIN, 0}};
     int timeout_ms = capture ? capture__work(capture) : -1;
     uint64_t now = clock__now();
 
     if (capture) {
-        uint64_t left_ms =
-            (session->deadline_ns - MIN(now, session->deadline_ns)) / MILLISECOND + 1;
+        uint64_t due_ns = MIN(session->deadline_ns, session->wake_ns);
+        uint64_t left_ms = (due_ns - MIN(now, due_ns)) / MILLISECOND + 1;
 
         timeout_ms = MIN((uint64_t)timeout_ms, left_ms);
-        if (!capture__processes(capture) && !session->options->runs_command)
+        if (!capture__processes(capture) && session->options->pids->len)
             timeout_ms = 0;
     }
     if (poll(sources, G_N_ELEMENTS(sources), timeout_ms) <= 0 || !sources[0].revents ||

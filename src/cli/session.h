@@ -15,6 +15,8 @@ struct session {
     struct pulse *pulse;
     int signals;
     uint64_t deadline_ns;
+    uint64_t wake_ns; /* session__wait returns by then */
+    int input;        /* and when this is readable; -1 for none */
 };
 
 /* Checks all that can be checked without a probe. Undone by session__clear, also after an error. */

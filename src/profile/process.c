@@ -40,6 +40,7 @@ struct process *process__new(int pid)
     process->pid = pid;
     process->count = 1;
     process->rank = -1;
+    process->uid = -1;
     process->threads = g_ptr_array_new_with_free_func(free_thread);
     process->gaps = g_array_new(FALSE, TRUE, sizeof(struct gap));
     return process;

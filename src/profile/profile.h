@@ -4,16 +4,11 @@
 
 #include "base/error.h"
 #include "histogram.h"
+#include "profile/details.h"
 
 #include <stdint.h>
 
 #define PROFILE_NONE UINT32_MAX
-
-/* A time found by sampling: the sum of the samples' weights, and the sum of their squares. */
-struct sampled {
-    uint64_t ns;
-    double variance;
-};
 
 struct routine {
     char *name;
@@ -38,6 +33,14 @@ struct tally {
     uint64_t correction_ns; /* the estimated probe time that was taken out of total_ns */
     struct sampled sampled_total, sampled_self; /* outside timed calls: to be added */
     struct sampled sampled_callees; /* untimed profiled callees: to be taken out of self_ns */
+    /* Of `calls`: those whose flops, or for MPI whose bytes, are known. A workspace query is one.
+     */
+    uint64_t sized_calls;
+    uint64_t bytes;
+    double flops;       /* nominal, of the sized calls */
+    double outer_flops; /* the part not inside another sized call: what sums over routines add */
+    double timed_flops; /* the part whose calls were timed, and took `flops_ns` */
+    uint64_t flops_ns;
     uint64_t histogram[HISTOGRAM_BUCKETS];
 };
 
@@ -75,19 +78,42 @@ struct gap {
     uint64_t length_ns; /* over all the times that it opened */
 };
 
+/* Over the process's whole life up to the end of the observation. Each is 0 if unknown. */
+struct usage {
+    uint64_t user_ns, system_ns, peak_bytes;
+};
+
+/* All 0 unless the process called MPI while that was profiled. */
+struct mpi_rank {
+    char *library;    /* "Open MPI", "MPICH" or "unknown" */
+    char *world;      /* the same in all ranks of one launch; NULL if unknown */
+    char *command;    /* the command line */
+    uint32_t size;    /* of MPI_COMM_WORLD; 0 if unknown */
+    uint64_t wall_ns; /* from MPI_Init to MPI_Finalize, as far as that was observed */
+};
+
 struct process {
     int pid;        /* 0 for the entry that processes are folded into once there are very many */
     uint32_t count; /* the processes that this entry stands for: 1 unless folded */
     uint32_t run;   /* index into profile.runs; 0 until profiles are merged */
     char *comm, *host;
-    char *job;             /* NULL if unknown */
-    int rank;              /* -1 if unknown */
+    char *job;        /* NULL if unknown */
+    int rank;         /* -1 if unknown */
+    char *user;       /* its name, or else its number; NULL if unknown */
+    int64_t uid;      /* -1 if unknown */
+    char *executable; /* the path; NULL if unknown */
+    bool running;     /* it was copied while it ran, so a later copy replaces this one */
+    uint64_t from_ns; /* when it was first observed, from the start of its capture */
+    uint64_t wall_ns; /* for how long; summed if folded */
+    struct usage usage;
+    struct mpi_rank mpi;
     uint64_t overhead_ns;  /* probes and samples */
     uint64_t lost_calls;   /* entries seen but not recorded, for want of room */
     uint64_t lost_threads; /* threads that found no room */
     GPtrArray *threads;    /* struct thread */
     GArray *gaps;          /* struct gap */
     struct thread_index *index;
+    struct detail_tables *details;
 };
 
 /* What profiling cost, apart from the calls. */
@@ -100,6 +126,14 @@ struct fixed_costs {
     uint64_t probes;       /* the most that were in place at one time */
     uint64_t outside_ns;   /* estimated cost to processes outside the scope */
     uint64_t loader_cpu_ns;
+};
+
+/* The time that all processes spent in a library's own code during one stretch of a run. */
+struct slice {
+    uint32_t library;
+    uint64_t from_ns, length_ns; /* a run's stretches do not overlap */
+    uint64_t ns;
+    bool estimated;
 };
 
 /* One run of the profiler on one host. A merged profile has several. */
@@ -116,6 +150,7 @@ struct run {
     uint64_t sample_ns;    /* the longest sampling period used; 0 if there was no sampling */
     struct fixed_costs costs;
     GPtrArray *notes; /* char *: whole sentences on what was missed or handled specially */
+    GArray *slices;   /* struct slice, in time order */
 };
 
 struct profile {
@@ -123,6 +158,8 @@ struct profile {
     GPtrArray *libraries; /* char *: paths */
     GPtrArray *routines;  /* struct routine */
     GPtrArray *processes; /* struct process */
+    GPtrArray *places;    /* struct place */
+    GPtrArray *regions;   /* char *: the names given to MPI_Pcontrol */
     struct profile_index *index;
 };
 
@@ -134,12 +171,24 @@ uint32_t profile__library(struct profile *profile, const char *path);
 uint32_t profile__routine(struct profile *profile, uint32_t library, const char *name,
                           const char *group);
 
+/* The same. A place is known by its library and offset, and its texts are copied. */
+uint32_t profile__place(struct profile *profile, const struct place *place);
+uint32_t profile__region(struct profile *profile, const char *name);
+
 /* A new, empty run that the profile owns. */
 struct run *profile__add_run(struct profile *profile);
 
 /* A new, empty process that the caller owns until it adds it to profile.processes. */
 struct process *process__new(int pid);
 void process__free(struct process *process);
+
+/* A copy that the caller owns, whose indices are those of `to` where the original's were those of
+ * `from`. Only the names that it uses are added to `to`. The two may be the same. */
+struct process *process__copy(const struct process *process, const struct profile *from,
+                              struct profile *to);
+
+/* The same for a run, which `to` then owns. */
+struct run *run__copy(const struct run *run, const struct profile *from, struct profile *to);
 
 /* Each finds the entry, or adds an empty one. A pointer into an array holds until the next add. */
 struct thread *process__thread(struct process *process, int tid);

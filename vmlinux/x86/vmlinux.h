@@ -48,6 +48,10 @@ struct pt_regs {
 #define REGS_SP(regs) ((regs)->sp)
 #define REGS_FP(regs) ((regs)->bp)
 #define REGS_IN_USER_MODE(regs) (((regs)->cs & 3) != 0)
+#define REGS_ARGUMENTS(regs)                                                                       \
+    {                                                                                              \
+        (regs)->di, (regs)->si, (regs)->dx, (regs)->cx, (regs)->r8, (regs)->r9                     \
+    }
 #define RETURN_ADDRESS_SIZE 8
 #define IS_DIRECT_CALL(word_before_return_address)                                                 \
     (((word_before_return_address) >> 24 & 0xff) == 0xe8)

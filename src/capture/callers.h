@@ -1,0 +1,18 @@
+/* Where a thread's calls came from, and at what sizes. */
+#pragma once
+
+#include "capture/collect.h"
+
+struct callers *callers__new(struct collector *collector);
+void callers__free(struct callers *callers);
+
+/* Takes what the row holds of them. `part` is about to be added to the routine's tally. */
+void callers__take_row(const struct harvest *harvest, struct target_routine *routine,
+                       const struct row *row, struct tally *part);
+
+/* Takes the rest, after the thread's rows. */
+void callers__collect_thread(const struct harvest *harvest);
+
+/* Fills in the function, source and line of the profile's places. With `may_wait` false, as in a
+ * snapshot, it returns at once, and places that are not resolved yet are at a later call. */
+void callers__resolve(struct callers *callers, struct profile *profile, bool may_wait);

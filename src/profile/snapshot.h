@@ -1,0 +1,37 @@
+/* The state of a capture that goes on. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* A library with targeted routines that a process has mapped, whether or not it calls them. */
+struct library_use {
+    const struct process *process; /* in the snapshot's profile */
+    uint32_t library;
+    /* Static: "OpenBLAS", "MKL", "BLIS", "reference", "FFTW" and the like, or "unknown". */
+    const char *implementation;
+};
+
+struct health {
+    uint64_t probes, links, files, shed_routines, processes; /* now */
+    /* Since the start: */
+    uint64_t sheddings;
+    uint64_t lost_events, lost_processes; /* for want of room */
+    uint64_t unprobed_files;
+    uint64_t outside_ns; /* the estimated cost to processes outside the scope */
+};
+
+struct snapshot {
+    /* One run, whose wall_ns is the time so far and whose notes are new. Each process that has
+     * ended since the last snapshot, and a copy of each that is `running`, with all that it has
+     * done and missed so far; pid and from_ns tell it again. Open calls count with their time so
+     * far, which can be taken back. Processes that map no library with targets are left out. */
+    struct profile *profile;
+    GArray *uses; /* struct library_use */
+    /* The ids (char *) of the jobs that have any process left, numerical or not. */
+    GHashTable *jobs;
+    struct health health;
+};
+
+/* Takes over `profile`. */
+struct snapshot *snapshot__new(struct profile *profile);
+void snapshot__free(struct snapshot *snapshot);
