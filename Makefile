@@ -18,11 +18,12 @@ USES_targets := base
 USES_sites := targets base
 USES_procs := base
 USES_profile := base
-USES_report := profile base
+USES_web := base
+USES_report := web profile base
 USES_capture := sites targets procs profile base
 USES_monitor := profile base
-USES_top := report profile base
-USES_cli := capture report monitor top $(USES_capture)
+USES_top := report $(USES_report)
+USES_cli := capture report web monitor top $(USES_capture)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(foreach folder,$(1),src/$(folder)/*.c)))
 with_uses = $(call objects,$(1) $(USES_$(1)))
