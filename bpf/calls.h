@@ -282,7 +282,7 @@ static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *t
     if (thread->summary.in_scope && !loops_back(thread, probe, slot)) {
         struct frame *outer = open_frame(thread, slot, probe->routine, probe->family);
 
-        save_arguments(regs, thread);
+        save_arguments(regs, probe, thread);
         if (outer && outer->family == probe->family && outer->routine != probe->routine)
             charged = outer->routine; /* forwarded */
         else if (recording && !(probe->flags & PROBE_MUTED))

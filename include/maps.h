@@ -8,6 +8,7 @@
 
 #include "histogram.h"
 #include "mpi_maps.h"
+#include "places.h"
 
 /* The kernel keeps no more than 64 return probes pending for a thread. A power of two. */
 #define MAX_FRAMES 64
@@ -38,6 +39,7 @@ struct probe {
     __u16 sheddings;  /* of its family, so far */
     __u32 mpi_call;   /* what mpi__call_of says; 0 for a routine that is not MPI's */
     __u32 unrecorded; /* hits that found no room in the maps; written by the BPF side */
+    struct argument_places arguments;
 };
 
 /* A probe's cookie. Links are numbered in the order in which they are made. */
@@ -182,13 +184,14 @@ struct thread_budget {
     __u32 window, asked_in_window;
 };
 
-#define REGISTER_ARGUMENTS 6
-
 /* Of the call that is being entered. */
 struct call_arguments {
     __u64 registers[REGISTER_ARGUMENTS];
     __u64 slot;
-    __u32 lost; /* a bit for each register whose value is gone at a moved probe site */
+    /* At a moved probe site. Each register has a bit, and the next one is for the stack. */
+    __u32 lost;
+    __u32 pointees; /* of the lost ones: `registers` holds what the argument pointed to */
+    __u64 saved[SAVED_REGISTERS + 1];
 };
 
 struct thread_state {

@@ -119,6 +119,7 @@ static uint32_t extra_probe(const struct target_routine *routine, enum extra_pro
 static void publish(const struct target_routine *routine, const struct arming *arming,
                     uint32_t number, uint32_t flags)
 {
+    unsigned index = number - routine->number;
     struct probe probe = {
         .sheddings = routine->family->sheddings,
         .routine = routine->number,
@@ -127,6 +128,8 @@ static void publish(const struct target_routine *routine, const struct arming *a
         .mpi_call = mpi__call_of(routine),
     };
 
+    if (index < routine->plan->bodies->len)
+        probe.arguments = body_of(routine, index)->arguments;
     bpf_map_update_elem(arming->kernel->maps.probes, &number, &probe, BPF_ANY);
 }
 

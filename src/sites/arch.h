@@ -2,6 +2,8 @@
  * virtual addresses. */
 #pragma once
 
+#include "places.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,6 +12,7 @@ struct architecture {
     const char *name;
     uint16_t elf_machine;
     unsigned dwarf_sp, dwarf_fp, dwarf_ip;
+    uint8_t argument_registers[REGISTER_ARGUMENTS]; /* among the saved ones */
 };
 
 extern const struct architecture arch;
@@ -91,3 +94,17 @@ struct stack_effect {
 };
 
 struct stack_effect arch__stack_effect(const struct code *code, uint64_t address);
+
+/* What an instruction does to the saved registers, each of which has a bit. */
+struct data_effect {
+    uint64_t next; /* the address of the next instruction */
+    uint32_t read, written;
+    /* Unless `bytes` is 0, what it writes starts with so many bytes of register `from`, or with
+     * `loads`, of what that register points to. */
+    unsigned bytes, from;
+    bool loads;
+    bool writes_stack_arguments; /* if the stack pointer is at the return address */
+};
+
+/* What cannot be decoded overwrites everything. */
+struct data_effect arch__data_effect(const struct code *code, uint64_t address);

@@ -94,7 +94,8 @@ static bool outer_part_returns_to(struct body_finder *finder, const struct code 
     return false;
 }
 
-static bool choose_entry(struct body_finder *finder, const struct code *code, struct entry *entry)
+static bool choose_entry(struct body_finder *finder, const struct code *code, struct entry *entry,
+                         struct argument_places *places)
 {
     unsigned options = finder->binary->image.has_go_sections ? ENTRY_GO : 0;
 
@@ -104,10 +105,14 @@ static bool choose_entry(struct body_finder *finder, const struct code *code, st
     uint64_t site = entry->instruction.address;
 
     if (site == code->address ||
-        (next_start(finder, code->address + 1) > site &&
+        (arguments__follow(code, site, &finder->needs, places) &&
+         next_start(finder, code->address + 1) > site &&
          (entry->instruction.pushes || !outer_part_returns_to(finder, code, site))))
         return true;
-    return entry__choose(code, options | ENTRY_EARLIEST, entry);
+    if (!entry__choose(code, options | ENTRY_EARLIEST, entry))
+        return false;
+    arguments__follow(code, entry->instruction.address, &finder->needs, places);
+    return true;
 }
 
 static const char *add_body(struct body_finder *finder, const struct symbol *function,
@@ -116,6 +121,7 @@ static const char *add_body(struct body_finder *finder, const struct symbol *fun
     uint64_t size = size_of(finder, function);
     struct code code;
     struct entry entry;
+    struct argument_places places = {0};
 
     if (size > IMAGE_LARGEST_FUNCTION)
         return "it is larger than 4 MiB, which is the limit";
@@ -126,7 +132,7 @@ static const char *add_body(struct body_finder *finder, const struct symbol *fun
         return unreadable;
     if (function->kind == SYMBOL_LABEL && !looks_like_code(&code))
         return "its symbol has no type and may be data";
-    if (!choose_entry(finder, &code, &entry))
+    if (!choose_entry(finder, &code, &entry, &places))
         return "the kernel cannot probe its first instructions";
 
     struct body body = {
@@ -134,6 +140,7 @@ static const char *add_body(struct body_finder *finder, const struct symbol *fun
         .size = code.size,
         .entry = binary__site(finder->binary, &entry.instruction),
         .loops_to_entry = entry.loops,
+        .arguments = places,
     };
 
     for (guint i = 0; function->size == 0 && i < bodies->len; i++) {

@@ -1,12 +1,14 @@
 /* From a function's symbol to the code that runs when it is called, with its entry sites. */
 #pragma once
 
+#include "sites/arguments.h"
 #include "sites/binary_private.h"
 
 struct body_finder {
     struct binary *binary;
-    GArray *starts;      /* uint64_t: the sorted addresses of all functions with a symbol */
-    uint64_t bytes_left; /* bounds the work that one file can cause */
+    GArray *starts;              /* uint64_t: the sorted addresses of all functions with a symbol */
+    uint64_t bytes_left;         /* bounds the work that one file can cause */
+    struct argument_needs needs; /* of the routine whose bodies are added next */
 };
 
 /* Appends to `bodies` (struct body). Returns why the function cannot be probed (static), or NULL.

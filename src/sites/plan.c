@@ -150,7 +150,7 @@ static struct routine_plan *new_plan(const struct alias *alias)
 
 static void make_plans(const struct collection *collection, GPtrArray *plans)
 {
-    struct body_finder finder = {collection->binary, collection->starts, MOST_CODE_BYTES};
+    struct body_finder finder = {collection->binary, collection->starts, MOST_CODE_BYTES, {0}};
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     GArray *aliases = collection->aliases;
 
@@ -168,6 +168,7 @@ static void make_plans(const struct collection *collection, GPtrArray *plans)
             g_hash_table_insert(by_name, plan->name, plan);
             g_ptr_array_add(plans, plan);
         }
+        finder.needs = (struct argument_needs){.all_in_use = g_strcmp0(plan->group, "MPI") == 0};
         if (!plan->problem)
             plan->problem =
                 bodies__add(&finder, &alias->symbol, alias->member.group != NULL, plan->bodies);

@@ -1,6 +1,7 @@
 /* Where the probes for the targets in one file go. */
 #pragma once
 
+#include "places.h"
 #include "sites/binary.h"
 #include "targets/targets.h"
 
@@ -17,6 +18,7 @@ struct body {
     /* Runs once in every call, while the stack pointer still points at the return address. */
     struct site entry;
     bool loops_to_entry; /* a branch inside the body can reach `entry` again within one call */
+    struct argument_places arguments;
 };
 
 struct routine_plan {

@@ -10,6 +10,7 @@ const struct architecture arch = {
     .dwarf_sp = 7,
     .dwarf_fp = 6,
     .dwarf_ip = 16,
+    .argument_registers = {14, 13, 12, 11, 9, 8}, /* rdi, rsi, rdx, rcx, r8, r9 */
 };
 
 bool x86__decode(const struct code *code, uint64_t address, ZydisDecodedInstruction *decoded,
