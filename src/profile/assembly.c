@@ -9,7 +9,7 @@ struct assembly {
     struct process *process;
     struct thread *thread;
     /* uint32_t: for each number in the file, the profile's index. They differ if a name recurs. */
-    GArray *libraries, *routines;
+    GArray *lists[LISTS];
     /* The libraries and routines that the thread has entries for, as index -> place. */
     GHashTable *untied_places, *tally_places;
     GHashTable *tids; /* the set of the process's threads */
@@ -20,8 +20,8 @@ struct assembly *assembly__new(struct profile *profile)
     struct assembly *assembly = g_new0(struct assembly, 1);
 
     assembly->profile = profile;
-    assembly->libraries = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    assembly->routines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (int list = 0; list < LISTS; list++)
+        assembly->lists[list] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     assembly->untied_places = g_hash_table_new(NULL, NULL);
     assembly->tally_places = g_hash_table_new(NULL, NULL);
     assembly->tids = g_hash_table_new(NULL, NULL);
@@ -30,20 +30,43 @@ struct assembly *assembly__new(struct profile *profile)
 
 void assembly__free(struct assembly *assembly)
 {
-    g_array_unref(assembly->libraries);
-    g_array_unref(assembly->routines);
+    for (int list = 0; list < LISTS; list++)
+        g_array_unref(assembly->lists[list]);
     g_hash_table_unref(assembly->untied_places);
     g_hash_table_unref(assembly->tally_places);
     g_hash_table_unref(assembly->tids);
     g_free(assembly);
 }
 
-static bool resolve(const GArray *table, uint32_t *index, const char *what, GError **error)
+static uint32_t resolve(void *context, enum list list, uint32_t index)
 {
-    if (*index >= table->len)
-        return error__fail(error, "it refers to a %s that the file does not list", what);
-    *index = g_array_index(table, uint32_t, *index);
-    return true;
+    const GArray *table = ((struct assembly *)context)->lists[list];
+
+    return index < table->len ? g_array_index(table, uint32_t, index) : PROFILE_NONE;
+}
+
+/* Leaves the profile's indices in `entry`. */
+static bool decode(struct assembly *assembly, enum record_type type, const json_t *record,
+                   void *entry, GError **error)
+{
+    static const char *const members[LISTS] = {
+        [LIST_LIBRARIES] = "library",
+        [LIST_ROUTINES] = "routine",
+        [LIST_PLACES] = "place",
+        [LIST_REGIONS] = "region",
+    };
+
+    if (!record__decode(type, record, entry, error))
+        return false;
+
+    const struct field *dangling = layout__renumber(type, entry, resolve, assembly);
+    return !dangling || error__fail(error, "it refers to a %s that the file does not list",
+                                    members[dangling->detail]);
+}
+
+static void enlist(struct assembly *assembly, enum list list, uint32_t index)
+{
+    g_array_append_val(assembly->lists[list], index);
 }
 
 static bool require(const void *present, const char *complaint, GError **error)
@@ -69,7 +92,7 @@ static void *entry_for(GArray *entries, GHashTable *places, uint32_t index)
 static bool add_run(struct assembly *assembly, const json_t *record, GError **error)
 {
     assembly->run = profile__add_run(assembly->profile);
-    return record__decode(RECORD_RUN, record, assembly->run, error);
+    return decode(assembly, RECORD_RUN, record, assembly->run, error);
 }
 
 static bool add_note(struct assembly *assembly, const json_t *record, GError **error)
@@ -77,7 +100,7 @@ static bool add_note(struct assembly *assembly, const json_t *record, GError **e
     g_autofree char *text = NULL;
 
     if (!require(assembly->run, "a note comes before any run", error) ||
-        !record__decode(RECORD_NOTE, record, &text, error) ||
+        !decode(assembly, RECORD_NOTE, record, &text, error) ||
         !require(text, "a note has no text", error))
         return false;
     g_ptr_array_add(assembly->run->notes, g_strdup(text));
@@ -88,31 +111,72 @@ static bool add_library(struct assembly *assembly, const json_t *record, GError 
 {
     g_autofree char *path = NULL;
 
-    if (!record__decode(RECORD_LIBRARY, record, &path, error) ||
+    if (!decode(assembly, RECORD_LIBRARY, record, &path, error) ||
         !require(path, "a library has no path", error))
         return false;
-
-    uint32_t index = profile__library(assembly->profile, path);
-    g_array_append_val(assembly->libraries, index);
+    enlist(assembly, LIST_LIBRARIES, profile__library(assembly->profile, path));
     return true;
 }
 
 static bool add_routine(struct assembly *assembly, const json_t *record, GError **error)
 {
-    struct routine routine = {.library = PROFILE_NONE};
-    bool valid = record__decode(RECORD_ROUTINE, record, &routine, error) &&
-                 require(routine.name, "a routine has no name", error) &&
-                 resolve(assembly->libraries, &routine.library, "library", error);
+    struct routine routine = {0};
+    bool valid = decode(assembly, RECORD_ROUTINE, record, &routine, error) &&
+                 require(routine.name, "a routine has no name", error);
 
-    if (valid) {
-        uint32_t index =
-            profile__routine(assembly->profile, routine.library, routine.name, routine.group);
-
-        g_array_append_val(assembly->routines, index);
-    }
+    if (valid)
+        enlist(assembly, LIST_ROUTINES,
+               profile__routine(assembly->profile, routine.library, routine.name, routine.group));
     g_free(routine.name);
     g_free(routine.group);
     return valid;
+}
+
+static bool add_place(struct assembly *assembly, const json_t *record, GError **error)
+{
+    struct place place = {0};
+    bool valid = decode(assembly, RECORD_PLACE, record, &place, error);
+
+    if (valid)
+        enlist(assembly, LIST_PLACES, profile__place(assembly->profile, &place));
+    g_free(place.function);
+    g_free(place.source);
+    return valid;
+}
+
+static bool add_region(struct assembly *assembly, const json_t *record, GError **error)
+{
+    g_autofree char *name = NULL;
+
+    if (!decode(assembly, RECORD_REGION, record, &name, error) ||
+        !require(name, "a region has no name", error))
+        return false;
+    enlist(assembly, LIST_REGIONS, profile__region(assembly->profile, name));
+    return true;
+}
+
+static bool add_slice(struct assembly *assembly, const json_t *record, GError **error)
+{
+    struct slice slice = {0};
+
+    if (!require(assembly->run, "a slice comes before any run", error) ||
+        !decode(assembly, RECORD_SLICE, record, &slice, error))
+        return false;
+    g_array_append_val(assembly->run->slices, slice);
+    return true;
+}
+
+static bool add_detail(struct assembly *assembly, enum record_type type, const json_t *record,
+                       GError **error)
+{
+    g_autofree void *entry = g_malloc0(layout__of(type)->size);
+
+    if (!assembly->process)
+        return error__fail(error, "a %s comes before any process", record__name(type));
+    if (!decode(assembly, type, record, entry, error))
+        return false;
+    process__add_detail(assembly->process, type - RECORD_DETAILS, entry);
+    return true;
 }
 
 static bool add_process(struct assembly *assembly, const json_t *record, GError **error)
@@ -121,7 +185,7 @@ static bool add_process(struct assembly *assembly, const json_t *record, GError 
     assembly->thread = NULL;
     g_ptr_array_add(assembly->profile->processes, assembly->process);
     g_hash_table_remove_all(assembly->tids);
-    if (!record__decode(RECORD_PROCESS, record, assembly->process, error))
+    if (!decode(assembly, RECORD_PROCESS, record, assembly->process, error))
         return false;
     return assembly->process->run < MAX(assembly->profile->runs->len, 1) ||
            error__fail(error, "it refers to a run that the file does not list");
@@ -129,15 +193,10 @@ static bool add_process(struct assembly *assembly, const json_t *record, GError 
 
 static bool add_gap(struct assembly *assembly, const json_t *record, GError **error)
 {
-    struct gap gap = {.library = PROFILE_NONE, .routine = PROFILE_NONE};
+    struct gap gap = {0};
 
     if (!require(assembly->process, "a gap comes before any process", error) ||
-        !record__decode(RECORD_GAP, record, &gap, error))
-        return false;
-    if (gap.library != PROFILE_NONE &&
-        !resolve(assembly->libraries, &gap.library, "library", error))
-        return false;
-    if (gap.routine != PROFILE_NONE && !resolve(assembly->routines, &gap.routine, "routine", error))
+        !decode(assembly, RECORD_GAP, record, &gap, error))
         return false;
     g_array_append_val(assembly->process->gaps, gap);
     return true;
@@ -150,7 +209,7 @@ static bool add_thread(struct assembly *assembly, const json_t *record, GError *
     assembly->thread = process__add_thread(assembly->process, 0);
     g_hash_table_remove_all(assembly->untied_places);
     g_hash_table_remove_all(assembly->tally_places);
-    if (!record__decode(RECORD_THREAD, record, assembly->thread, error))
+    if (!decode(assembly, RECORD_THREAD, record, assembly->thread, error))
         return false;
 
     int tid = assembly->thread->tid;
@@ -160,11 +219,10 @@ static bool add_thread(struct assembly *assembly, const json_t *record, GError *
 
 static bool add_tally(struct assembly *assembly, const json_t *record, GError **error)
 {
-    struct tally tally = {.routine = PROFILE_NONE};
+    struct tally tally = {0};
 
     if (!require(assembly->thread, "a tally comes before its thread", error) ||
-        !record__decode(RECORD_TALLY, record, &tally, error) ||
-        !resolve(assembly->routines, &tally.routine, "routine", error))
+        !decode(assembly, RECORD_TALLY, record, &tally, error))
         return false;
 
     struct tally *entry =
@@ -176,11 +234,10 @@ static bool add_tally(struct assembly *assembly, const json_t *record, GError **
 
 static bool add_untied(struct assembly *assembly, const json_t *record, GError **error)
 {
-    struct library_time untied = {.library = PROFILE_NONE};
+    struct library_time untied = {0};
 
     if (!require(assembly->thread, "untied time comes before its thread", error) ||
-        !record__decode(RECORD_UNTIED, record, &untied, error) ||
-        !resolve(assembly->libraries, &untied.library, "library", error))
+        !decode(assembly, RECORD_UNTIED, record, &untied, error))
         return false;
 
     struct library_time *entry =
@@ -193,13 +250,16 @@ static bool add_untied(struct assembly *assembly, const json_t *record, GError *
 bool assembly__add(struct assembly *assembly, enum record_type type, const json_t *record,
                    GError **error)
 {
-    static bool (*const adders[RECORD_TYPES])(struct assembly *, const json_t *, GError **) = {
+    static bool (*const adders[RECORD_DETAILS])(struct assembly *, const json_t *, GError **) = {
         [RECORD_RUN] = add_run,         [RECORD_NOTE] = add_note,
         [RECORD_LIBRARY] = add_library, [RECORD_ROUTINE] = add_routine,
         [RECORD_PROCESS] = add_process, [RECORD_GAP] = add_gap,
         [RECORD_THREAD] = add_thread,   [RECORD_TALLY] = add_tally,
-        [RECORD_UNTIED] = add_untied,
+        [RECORD_UNTIED] = add_untied,   [RECORD_SLICE] = add_slice,
+        [RECORD_PLACE] = add_place,     [RECORD_REGION] = add_region,
     };
 
+    if (type >= RECORD_DETAILS)
+        return add_detail(assembly, type, record, error);
     return adders[type](assembly, record, error);
 }

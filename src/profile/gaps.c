@@ -145,13 +145,3 @@ enum coverage gaps__worst(const struct gaps *gaps)
 {
     return coverage_of(gaps->anywhere);
 }
-
-const char *gap_reason__name(enum gap_reason reason)
-{
-    static const char *const names[GAP_REASONS] = {
-        [GAP_SHED] = "shed",           [GAP_COST_LIMIT] = "cost_limit", [GAP_LATE] = "late",
-        [GAP_SUSPENDED] = "suspended", [GAP_TABLE_FULL] = "table_full", [GAP_UNPROBED] = "unprobed",
-    };
-
-    return names[reason];
-}

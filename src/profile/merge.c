@@ -34,6 +34,7 @@ static uint32_t *move_runs(struct profile *sum, struct profile *part)
         places[i] = PROFILE_NONE;
         if (!g_hash_table_contains(repeated, part->runs->pdata[i])) {
             places[i] = sum->runs->len;
+            run__renumber(part->runs->pdata[i], part, sum);
             g_ptr_array_add(sum->runs, g_steal_pointer(&part->runs->pdata[i]));
         }
     }
@@ -42,25 +43,23 @@ static uint32_t *move_runs(struct profile *sum, struct profile *part)
 
 void profile__merge(struct profile *sum, struct profile *part)
 {
-    g_autofree uint32_t *libraries = g_new(uint32_t, part->libraries->len + 1);
-    g_autofree uint32_t *routines = g_new(uint32_t, part->routines->len + 1);
-    g_autofree uint32_t *runs = move_runs(sum, part);
-
     for (guint i = 0; i < part->libraries->len; i++)
-        libraries[i] = profile__library(sum, part->libraries->pdata[i]);
+        profile__library(sum, part->libraries->pdata[i]);
     for (guint i = 0; i < part->routines->len; i++) {
         const struct routine *routine = part->routines->pdata[i];
+        uint32_t library = profile__library(sum, part->libraries->pdata[routine->library]);
 
-        routines[i] =
-            profile__routine(sum, libraries[routine->library], routine->name, routine->group);
+        profile__routine(sum, library, routine->name, routine->group);
     }
+
+    g_autofree uint32_t *runs = move_runs(sum, part);
     for (guint i = 0; i < part->processes->len; i++) {
         struct process *process = part->processes->pdata[i];
 
         process->run = process->run < part->runs->len ? runs[process->run] : 0;
         if (process->run == PROFILE_NONE)
             continue;
-        process__renumber(process, libraries, routines);
+        process__renumber(process, part, sum);
         g_ptr_array_add(sum->processes, g_steal_pointer(&part->processes->pdata[i]));
     }
     profile__free(part);

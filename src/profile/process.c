@@ -54,6 +54,12 @@ void process__free(struct process *process)
     g_free(process->comm);
     g_free(process->host);
     g_free(process->job);
+    g_free(process->user);
+    g_free(process->executable);
+    g_free(process->mpi.library);
+    g_free(process->mpi.world);
+    g_free(process->mpi.command);
+    process__clear_details(process);
     g_ptr_array_unref(process->threads);
     g_array_unref(process->gaps);
     g_free(process);
@@ -226,20 +232,41 @@ void process__add_gap(struct process *process, const struct gap *gap)
         amount__add(&known->length_ns, gap->length_ns);
 }
 
-static void keep_if_shared(char **text, const char *other)
+static void keep_if_shared(char **text, const char *other, bool first)
 {
     if (g_strcmp0(*text, other) != 0) {
         g_free(*text);
-        *text = NULL;
+        *text = first ? g_strdup(other) : NULL;
     }
+}
+
+static void absorb_identity(struct process *folded, const struct process *part)
+{
+    bool first = folded->count == 0;
+
+    keep_if_shared(&folded->comm, part->comm, first);
+    keep_if_shared(&folded->host, part->host, first);
+    keep_if_shared(&folded->job, part->job, first);
+    keep_if_shared(&folded->user, part->user, first);
+    keep_if_shared(&folded->executable, part->executable, first);
+    keep_if_shared(&folded->mpi.library, part->mpi.library, first);
+    keep_if_shared(&folded->mpi.world, part->mpi.world, first);
+    keep_if_shared(&folded->mpi.command, part->mpi.command, first);
+    folded->mpi.size = first || folded->mpi.size == part->mpi.size ? part->mpi.size : 0;
+    folded->uid = first || folded->uid == part->uid ? part->uid : -1;
+    folded->from_ns = first ? part->from_ns : MIN(folded->from_ns, part->from_ns);
 }
 
 void process__absorb(struct process *folded, const struct process *part)
 {
-    keep_if_shared(&folded->comm, part->comm);
-    keep_if_shared(&folded->host, part->host);
-    keep_if_shared(&folded->job, part->job);
+    absorb_identity(folded, part);
     folded->count = sum_counts(folded->count, part->count);
+    amount__add(&folded->wall_ns, part->wall_ns);
+    amount__add(&folded->usage.user_ns, part->usage.user_ns);
+    amount__add(&folded->usage.system_ns, part->usage.system_ns);
+    amount__add(&folded->usage.peak_bytes, part->usage.peak_bytes);
+    amount__add(&folded->mpi.wall_ns, part->mpi.wall_ns);
+    process__add_details(folded, part);
     amount__add(&folded->overhead_ns, part->overhead_ns);
     amount__add(&folded->lost_calls, part->lost_calls);
     amount__add(&folded->lost_threads, part->lost_threads);
@@ -255,29 +282,5 @@ void process__absorb(struct process *folded, const struct process *part)
         /* Processes run side by side, so a sum could outlast the run. */
         if (known)
             known->length_ns = MAX(known->length_ns, gap->length_ns);
-    }
-}
-
-static void renumber(uint32_t *index, const uint32_t *table)
-{
-    if (*index != PROFILE_NONE)
-        *index = table[*index];
-}
-
-void process__renumber(struct process *process, const uint32_t *libraries, const uint32_t *routines)
-{
-    for (guint i = 0; i < process->threads->len; i++) {
-        const struct thread *thread = process->threads->pdata[i];
-
-        for (guint j = 0; j < thread->tallies->len; j++)
-            renumber(&g_array_index(thread->tallies, struct tally, j).routine, routines);
-        for (guint j = 0; j < thread->untied->len; j++)
-            renumber(&g_array_index(thread->untied, struct library_time, j).library, libraries);
-    }
-    for (guint i = 0; i < process->gaps->len; i++) {
-        struct gap *gap = &g_array_index(process->gaps, struct gap, i);
-
-        renumber(&gap->library, libraries);
-        renumber(&gap->routine, routines);
     }
 }

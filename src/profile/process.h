@@ -1,7 +1,7 @@
 /* What only this folder does to processes. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/layout.h"
 
 /* A new, empty thread that the process owns, even if it has one of that id. */
 struct thread *process__add_thread(struct process *process, int tid);
@@ -12,6 +12,11 @@ bool process__is_worker(const struct process *process, const struct thread *thre
 /* Adds all that `part` holds to a folded entry. */
 void process__absorb(struct process *folded, const struct process *part);
 
-/* Replaces each index with the one that the tables hold for it. */
-void process__renumber(struct process *process, const uint32_t *libraries,
-                       const uint32_t *routines);
+/* Adds all the details of `part`, whose indices are those of the same profile. */
+void process__add_details(struct process *process, const struct process *part);
+void process__clear_details(struct process *process);
+void process__renumber_details(struct process *process, renumber_fn *renumber, void *context);
+
+/* Replaces each index of `from` with that of the same name in `to`, adding those that are new. */
+void process__renumber(struct process *process, const struct profile *from, struct profile *to);
+void run__renumber(struct run *run, const struct profile *from, struct profile *to);

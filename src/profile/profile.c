@@ -6,6 +6,8 @@
 struct profile_index {
     GHashTable *libraries; /* path -> index */
     GHashTable *routines;  /* struct routine -> index */
+    GHashTable *places;    /* struct place -> index */
+    GHashTable *regions;   /* name -> index */
     guint folded;          /* where in profile.processes the folded entry was last seen */
 };
 
@@ -32,6 +34,29 @@ static void free_routine(gpointer data)
     g_free(routine);
 }
 
+static guint hash_place(gconstpointer key)
+{
+    const struct place *place = key;
+
+    return g_int64_hash(&place->offset) * 31 + place->library;
+}
+
+static gboolean same_place(gconstpointer left, gconstpointer right)
+{
+    const struct place *one = left, *other = right;
+
+    return one->library == other->library && one->offset == other->offset;
+}
+
+static void free_place(gpointer data)
+{
+    struct place *place = data;
+
+    g_free(place->function);
+    g_free(place->source);
+    g_free(place);
+}
+
 static void free_run(gpointer data)
 {
     struct run *run = data;
@@ -43,6 +68,7 @@ static void free_run(gpointer data)
     g_free(run->targets);
     g_free(run->backend);
     g_ptr_array_unref(run->notes);
+    g_array_unref(run->slices);
     g_free(run);
 }
 
@@ -59,7 +85,11 @@ struct profile *profile__new(void)
     profile->libraries = g_ptr_array_new_with_free_func(g_free);
     profile->routines = g_ptr_array_new_with_free_func(free_routine);
     profile->processes = g_ptr_array_new_with_free_func(free_process);
+    profile->places = g_ptr_array_new_with_free_func(free_place);
+    profile->regions = g_ptr_array_new_with_free_func(g_free);
     profile->index = g_new0(struct profile_index, 1);
+    profile->index->places = g_hash_table_new(hash_place, same_place);
+    profile->index->regions = g_hash_table_new(g_str_hash, g_str_equal);
     profile->index->libraries = g_hash_table_new(g_str_hash, g_str_equal);
     profile->index->routines = g_hash_table_new(hash_routine, same_routine);
     return profile;
@@ -71,7 +101,11 @@ void profile__free(struct profile *profile)
         return;
     g_hash_table_unref(profile->index->libraries);
     g_hash_table_unref(profile->index->routines);
+    g_hash_table_unref(profile->index->places);
+    g_hash_table_unref(profile->index->regions);
     g_free(profile->index);
+    g_ptr_array_unref(profile->places);
+    g_ptr_array_unref(profile->regions);
     g_ptr_array_unref(profile->runs);
     g_ptr_array_unref(profile->libraries);
     g_ptr_array_unref(profile->routines);
@@ -86,13 +120,45 @@ static uint32_t add_indexed(GPtrArray *entries, GHashTable *index, gpointer entr
     return entries->len - 1;
 }
 
-uint32_t profile__library(struct profile *profile, const char *path)
+static uint32_t index_of_text(GPtrArray *texts, GHashTable *index, const char *text)
 {
     gpointer found;
 
-    if (g_hash_table_lookup_extended(profile->index->libraries, path, NULL, &found))
+    if (g_hash_table_lookup_extended(index, text, NULL, &found))
         return GPOINTER_TO_UINT(found);
-    return add_indexed(profile->libraries, profile->index->libraries, g_strdup(path));
+    return add_indexed(texts, index, g_strdup(text));
+}
+
+uint32_t profile__library(struct profile *profile, const char *path)
+{
+    return index_of_text(profile->libraries, profile->index->libraries, path);
+}
+
+uint32_t profile__region(struct profile *profile, const char *name)
+{
+    return index_of_text(profile->regions, profile->index->regions, name);
+}
+
+uint32_t profile__place(struct profile *profile, const struct place *place)
+{
+    gpointer found;
+
+    if (!g_hash_table_lookup_extended(profile->index->places, place, NULL, &found)) {
+        struct place *added = g_new(struct place, 1);
+
+        *added = (struct place){.library = place->library, .offset = place->offset};
+        found = GUINT_TO_POINTER(add_indexed(profile->places, profile->index->places, added));
+    }
+
+    /* Debug information may be installed on some hosts only. */
+    struct place *known = profile->places->pdata[GPOINTER_TO_UINT(found)];
+    if (!known->function)
+        known->function = g_strdup(place->function);
+    if (!known->source) {
+        known->source = g_strdup(place->source);
+        known->line = place->line;
+    }
+    return GPOINTER_TO_UINT(found);
 }
 
 uint32_t profile__routine(struct profile *profile, uint32_t library, const char *name,
@@ -117,6 +183,7 @@ struct run *profile__add_run(struct profile *profile)
     struct run *run = g_new0(struct run, 1);
 
     run->notes = g_ptr_array_new_with_free_func(g_free);
+    run->slices = g_array_new(FALSE, TRUE, sizeof(struct slice));
     g_ptr_array_add(profile->runs, run);
     return run;
 }
@@ -144,9 +211,6 @@ void profile__fold_process(struct profile *profile, struct process *process)
     if (!folded) {
         folded = process__new(0);
         folded->count = 0;
-        folded->comm = g_strdup(process->comm);
-        folded->host = g_strdup(process->host);
-        folded->job = g_strdup(process->job);
         g_ptr_array_add(profile->processes, folded);
     }
     process__absorb(folded, process);

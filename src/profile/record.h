@@ -1,7 +1,7 @@
-/* The records of a saved profile. One table of fields for each serves reading and writing. */
+/* The records of a saved profile. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/layout.h"
 
 #include <jansson.h>
 
@@ -13,20 +13,6 @@
 #define STORE_MAX_BYTES ((uint64_t)2 << 30) /* decompressed */
 #define STORE_MAX_RECORDS 16000000          /* of all types, unknown ones included */
 
-/* With what each is read into and written from. */
-enum record_type {
-    RECORD_RUN,     /* struct run */
-    RECORD_NOTE,    /* char * */
-    RECORD_LIBRARY, /* char * */
-    RECORD_ROUTINE, /* struct routine */
-    RECORD_PROCESS, /* struct process */
-    RECORD_GAP,     /* struct gap */
-    RECORD_THREAD,  /* struct thread */
-    RECORD_TALLY,   /* struct tally */
-    RECORD_UNTIED,  /* struct library_time */
-    RECORD_TYPES,
-};
-
 const char *record__name(enum record_type type);
 
 /* How many of that type a file may hold. */
@@ -35,5 +21,6 @@ uint64_t record__limit(enum record_type type);
 /* The caller owns the result. */
 json_t *record__encode(enum record_type type, const void *entry);
 
-/* Sets the fields that the record has. The strings are the entry's, also after a failure. */
+/* Sets the fields that the record has, and other indices to PROFILE_NONE. The strings are the
+ * entry's, also after a failure. */
 bool record__decode(enum record_type type, const json_t *record, void *entry, GError **error);

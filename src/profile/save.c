@@ -42,6 +42,14 @@ static void put_process(struct writer *writer, const struct process *process)
     put(writer, RECORD_PROCESS, process);
     for (guint i = 0; i < process->gaps->len; i++)
         put(writer, RECORD_GAP, &g_array_index(process->gaps, struct gap, i));
+    for (int kind = 0; kind < DETAIL_KINDS; kind++) {
+        unsigned count;
+        const char *entries = process__details(process, kind, &count);
+
+        for (unsigned i = 0; i < count; i++)
+            put(writer, RECORD_DETAILS + kind,
+                entries + i * layout__of(RECORD_DETAILS + kind)->size);
+    }
     for (guint i = 0; i < process->threads->len; i++) {
         const struct thread *thread = process->threads->pdata[i];
 
@@ -55,17 +63,23 @@ static void put_process(struct writer *writer, const struct process *process)
 
 static void put_records(struct writer *writer, const struct profile *profile)
 {
+    for (guint i = 0; i < profile->libraries->len; i++)
+        put(writer, RECORD_LIBRARY, &profile->libraries->pdata[i]);
+    for (guint i = 0; i < profile->routines->len; i++)
+        put(writer, RECORD_ROUTINE, profile->routines->pdata[i]);
+    for (guint i = 0; i < profile->places->len; i++)
+        put(writer, RECORD_PLACE, profile->places->pdata[i]);
+    for (guint i = 0; i < profile->regions->len; i++)
+        put(writer, RECORD_REGION, &profile->regions->pdata[i]);
     for (guint i = 0; i < profile->runs->len; i++) {
         const struct run *run = profile->runs->pdata[i];
 
         put(writer, RECORD_RUN, run);
         for (guint j = 0; j < run->notes->len; j++)
             put(writer, RECORD_NOTE, &run->notes->pdata[j]);
+        for (guint j = 0; j < run->slices->len; j++)
+            put(writer, RECORD_SLICE, &g_array_index(run->slices, struct slice, j));
     }
-    for (guint i = 0; i < profile->libraries->len; i++)
-        put(writer, RECORD_LIBRARY, &profile->libraries->pdata[i]);
-    for (guint i = 0; i < profile->routines->len; i++)
-        put(writer, RECORD_ROUTINE, profile->routines->pdata[i]);
     for (guint i = 0; i < profile->processes->len; i++)
         put_process(writer, profile->processes->pdata[i]);
 }

@@ -1,6 +1,6 @@
 /* What one thread measured and sampled. */
 #include "profile/amount.h"
-#include "profile/profile.h"
+#include "profile/layout.h"
 
 struct tally *thread__tally(struct thread *thread, uint32_t routine)
 {
@@ -40,26 +40,7 @@ void sampled__add(struct sampled *sum, uint64_t weight_ns)
 
 void tally__add(struct tally *sum, const struct tally *part)
 {
-    if (part->timed_calls) {
-        sum->min_ns = sum->timed_calls ? MIN(sum->min_ns, part->min_ns) : part->min_ns;
-        sum->max_ns = sum->timed_calls ? MAX(sum->max_ns, part->max_ns) : part->max_ns;
-    }
-    amount__add(&sum->calls, part->calls);
-    amount__add(&sum->library_calls, part->library_calls);
-    amount__add(&sum->unplaced_calls, part->unplaced_calls);
-    amount__add(&sum->timed_calls, part->timed_calls);
-    amount__add(&sum->in_progress, part->in_progress);
-    amount__add(&sum->missed_calls, part->missed_calls);
-    amount__add(&sum->sampled_calls, part->sampled_calls);
-    amount__add(&sum->total_ns, part->total_ns);
-    amount__add(&sum->self_ns, part->self_ns);
-    amount__add(&sum->overhead_ns, part->overhead_ns);
-    amount__add(&sum->correction_ns, part->correction_ns);
-    sampled__join(&sum->sampled_total, &part->sampled_total);
-    sampled__join(&sum->sampled_self, &part->sampled_self);
-    sampled__join(&sum->sampled_callees, &part->sampled_callees);
-    for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
-        amount__add(&sum->histogram[bucket], part->histogram[bucket]);
+    layout__add(RECORD_TALLY, sum, part);
 }
 
 bool tally__is_used(const struct tally *tally)

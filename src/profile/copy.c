@@ -1,0 +1,117 @@
+/* Processes and runs on their way from one profile to another. */
+#include "profile/process.h"
+
+struct move {
+    const struct profile *from;
+    struct profile *to;
+};
+
+static uint32_t adopt_library(const struct move *move, uint32_t library)
+{
+    if (library == PROFILE_NONE)
+        return library;
+    return profile__library(move->to, move->from->libraries->pdata[library]);
+}
+
+static uint32_t adopt(void *context, enum list list, uint32_t index)
+{
+    const struct move *move = context;
+
+    if (list == LIST_ROUTINES) {
+        const struct routine *routine = move->from->routines->pdata[index];
+
+        return profile__routine(move->to, adopt_library(move, routine->library), routine->name,
+                                routine->group);
+    }
+    if (list == LIST_PLACES) {
+        struct place place = *(const struct place *)move->from->places->pdata[index];
+
+        place.library = adopt_library(move, place.library);
+        return profile__place(move->to, &place);
+    }
+    if (list == LIST_REGIONS)
+        return profile__region(move->to, move->from->regions->pdata[index]);
+    return adopt_library(move, index);
+}
+
+static void renumber_all(enum record_type type, GArray *entries, struct move *move)
+{
+    for (size_t i = 0; i < entries->len; i++)
+        layout__renumber(type, entries->data + i * g_array_get_element_size(entries), adopt, move);
+}
+
+void process__renumber(struct process *process, const struct profile *from, struct profile *to)
+{
+    struct move move = {from, to};
+
+    if (from == to)
+        return;
+    for (guint i = 0; i < process->threads->len; i++) {
+        const struct thread *thread = process->threads->pdata[i];
+
+        renumber_all(RECORD_TALLY, thread->tallies, &move);
+        renumber_all(RECORD_UNTIED, thread->untied, &move);
+    }
+    renumber_all(RECORD_GAP, process->gaps, &move);
+    process__renumber_details(process, adopt, &move);
+}
+
+void run__renumber(struct run *run, const struct profile *from, struct profile *to)
+{
+    renumber_all(RECORD_SLICE, run->slices, &(struct move){from, to});
+}
+
+/* Gives a struct that was copied by assignment texts of its own. */
+static void copy_texts(enum record_type type, void *entry)
+{
+    for (const struct field *field = layout__of(type)->fields; field->name; field++) {
+        if (field->kind == FIELD_TEXT) {
+            char **text = (char **)((char *)entry + field->offset);
+
+            *text = g_strdup(*text);
+        }
+    }
+}
+
+static void copy_thread(struct process *process, const struct thread *thread)
+{
+    struct thread *copy = process__add_thread(process, thread->tid);
+
+    copy->count = thread->count;
+    copy->worker = thread->worker;
+    copy->run_ns = thread->run_ns;
+    g_array_append_vals(copy->tallies, thread->tallies->data, thread->tallies->len);
+    g_array_append_vals(copy->untied, thread->untied->data, thread->untied->len);
+}
+
+struct process *process__copy(const struct process *process, const struct profile *from,
+                              struct profile *to)
+{
+    struct process *copy = process__new(0), empty = *copy;
+
+    *copy = *process;
+    copy->threads = empty.threads;
+    copy->gaps = g_array_append_vals(empty.gaps, process->gaps->data, process->gaps->len);
+    copy->index = NULL;
+    copy->details = NULL;
+    copy_texts(RECORD_PROCESS, copy);
+    for (guint i = 0; i < process->threads->len; i++)
+        copy_thread(copy, process->threads->pdata[i]);
+    process__add_details(copy, process);
+    process__renumber(copy, from, to);
+    return copy;
+}
+
+struct run *run__copy(const struct run *run, const struct profile *from, struct profile *to)
+{
+    struct run *copy = profile__add_run(to), empty = *copy;
+
+    *copy = *run;
+    copy->notes = empty.notes;
+    copy->slices = g_array_append_vals(empty.slices, run->slices->data, run->slices->len);
+    copy_texts(RECORD_RUN, copy);
+    for (guint i = 0; i < run->notes->len; i++)
+        g_ptr_array_add(copy->notes, g_strdup(run->notes->pdata[i]));
+    run__renumber(copy, from, to);
+    return copy;
+}

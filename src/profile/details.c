@@ -1,0 +1,131 @@
+/* The tables of a process's details. */
+#include "profile/process.h"
+
+#include <string.h>
+
+/* Up to here a scan is as quick as an index. */
+#define SCANNED_ENTRIES 16
+
+struct table {
+    char *entries;
+    uint32_t count, room;
+    /* An open-addressed index of 2 * room slots, each an entry's place plus 1, or 0. A GHashTable
+     * would need pointers into `entries`, which move. NULL until it is needed. */
+    uint32_t *slots;
+};
+
+struct detail_tables {
+    struct table of[DETAIL_KINDS];
+};
+
+static const struct layout *layout_of(enum detail kind)
+{
+    return layout__of(RECORD_DETAILS + kind);
+}
+
+/* FNV-1a over words, of which every key is a whole number. */
+static uint32_t hash_key(const char *key, size_t size)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+
+    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+        uint32_t word;
+
+        memcpy(&word, key + at, sizeof(word));
+        hash = (hash ^ word) * 0x100000001b3;
+        hash ^= hash >> 29;
+    }
+    return (uint32_t)hash;
+}
+
+/* The slot that leads to the key's entry, or the free one that would. */
+static uint32_t *slot_for(const struct table *table, const struct layout *layout, const void *key)
+{
+    uint32_t mask = 2 * table->room - 1, at = hash_key(key, layout->key_size) & mask;
+
+    while (table->slots[at] && memcmp(table->entries + (table->slots[at] - 1) * layout->size, key,
+                                      layout->key_size) != 0)
+        at = (at + 1) & mask;
+    return &table->slots[at];
+}
+
+static void *find(struct table *table, const struct layout *layout, const void *key)
+{
+    if (table->count <= SCANNED_ENTRIES) {
+        for (uint32_t i = 0; i < table->count; i++) {
+            if (memcmp(table->entries + i * layout->size, key, layout->key_size) == 0)
+                return table->entries + i * layout->size;
+        }
+        return NULL;
+    }
+    if (!table->slots) {
+        table->slots = g_new0(uint32_t, 2 * (size_t)table->room);
+        for (uint32_t i = 0; i < table->count; i++)
+            *slot_for(table, layout, table->entries + i * layout->size) = i + 1;
+    }
+
+    uint32_t slot = *slot_for(table, layout, key);
+    return slot ? table->entries + (slot - 1) * layout->size : NULL;
+}
+
+static void append(struct table *table, const struct layout *layout, const void *entry)
+{
+    if (table->count == table->room) {
+        table->room = MAX(2 * table->room, 4);
+        table->entries = g_realloc_n(table->entries, table->room, layout->size);
+        g_clear_pointer(&table->slots, g_free);
+    }
+    memcpy(table->entries + table->count++ * layout->size, entry, layout->size);
+    if (table->slots)
+        *slot_for(table, layout, entry) = table->count;
+}
+
+void process__add_detail(struct process *process, enum detail kind, const void *entry)
+{
+    if (!process->details)
+        process->details = g_new0(struct detail_tables, 1);
+
+    struct table *table = &process->details->of[kind];
+    void *known = find(table, layout_of(kind), entry);
+    if (known)
+        layout__add(RECORD_DETAILS + kind, known, entry);
+    else
+        append(table, layout_of(kind), entry);
+}
+
+const void *process__details(const struct process *process, enum detail kind, unsigned *count)
+{
+    *count = process->details ? process->details->of[kind].count : 0;
+    return *count ? process->details->of[kind].entries : NULL;
+}
+
+void process__add_details(struct process *process, const struct process *part)
+{
+    for (int kind = 0; part->details && kind < DETAIL_KINDS; kind++) {
+        const struct table *table = &part->details->of[kind];
+
+        for (uint32_t i = 0; i < table->count; i++)
+            process__add_detail(process, kind, table->entries + i * layout_of(kind)->size);
+    }
+}
+
+void process__clear_details(struct process *process)
+{
+    for (int kind = 0; process->details && kind < DETAIL_KINDS; kind++) {
+        g_free(process->details->of[kind].entries);
+        g_free(process->details->of[kind].slots);
+    }
+    g_clear_pointer(&process->details, g_free);
+}
+
+void process__renumber_details(struct process *process, renumber_fn *renumber, void *context)
+{
+    for (int kind = 0; process->details && kind < DETAIL_KINDS; kind++) {
+        struct table *table = &process->details->of[kind];
+
+        g_clear_pointer(&table->slots, g_free);
+        for (uint32_t i = 0; i < table->count; i++)
+            layout__renumber(RECORD_DETAILS + kind, table->entries + i * layout_of(kind)->size,
+                             renumber, context);
+    }
+}
