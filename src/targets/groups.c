@@ -37,6 +37,9 @@ STEMS(scalapack) = {
 STEMS(scalapack_c) = {
 #include "groups/scalapack_c.inc"
     NULL};
+STEMS(mpi) = {
+#include "groups/mpi.inc"
+    NULL};
 
 /* A list of stems, and how their symbols are usually written. A list with a prefix repeats stems of
  * another: it only says which wrappers to name when a group is spelled out. */
@@ -57,6 +60,7 @@ static const struct interface interfaces[] = {
     {GROUP_PBLAS, pblas, "", "_"},
     {GROUP_SCALAPACK, scalapack, "", "_"},
     {GROUP_SCALAPACK, scalapack_c, "", ""},
+    {GROUP_MPI, mpi, "", ""},
 };
 
 /* C layers over a group's Fortran routines. `twin` ends a second name for the same routine. */
@@ -90,8 +94,8 @@ struct routine {
     int rank;
 };
 
-static const char *const group_names[GROUP_COUNT] = {"BLAS", "LAPACK", "FFTW", "PBLAS",
-                                                     "ScaLAPACK"};
+static const char *const group_names[GROUP_COUNT] = {"BLAS",  "LAPACK",    "FFTW",
+                                                     "PBLAS", "ScaLAPACK", "MPI"};
 
 static void *index_stems(void *unused G_GNUC_UNUSED)
 {
@@ -181,6 +185,9 @@ static bool find_routine(const char *symbol, struct routine *routine)
     routine->rank = symbol[length] ? RANK_CLONE : 0;
     if (cut_prefix(&stem, "scipy_"))
         routine->rank += RANK_VENDOR;
+    /* The profiling interface's name for the same routine. */
+    if (g_str_has_prefix(stem, "PMPI_") && cut_prefix(&stem, "P"))
+        routine->rank += RANK_TWIN;
     while (!cut_suffix(stem, ending->text))
         ending++;
     return find_stem(stem, ending, routine);

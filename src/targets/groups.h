@@ -9,6 +9,7 @@ enum group {
     GROUP_FFTW,
     GROUP_PBLAS,
     GROUP_SCALAPACK,
+    GROUP_MPI,
     GROUP_COUNT,
     GROUP_NONE = GROUP_COUNT,
 };

@@ -53,8 +53,6 @@ static bool take_group(const char *item, void *context, GError **error)
         targets->groups[group] = true;
         return true;
     }
-    if (g_ascii_strcasecmp(item, "MPI") == 0)
-        return error__usage(error, "there is no MPI group yet; use -t 'MPI_*'");
 
     g_autoptr(GString) known = g_string_new(NULL);
     for (group = 0; group < GROUP_COUNT; group++)
@@ -85,7 +83,28 @@ void targets__add_default_groups(struct targets *targets)
 {
     targets->by_default = true;
     for (enum group group = 0; group < GROUP_COUNT; group++)
-        targets->groups[group] = true;
+        targets->groups[group] = group != GROUP_MPI;
+}
+
+bool targets__may_select_mpi(const struct targets *targets)
+{
+    const GPtrArray *selectors = names__selectors(targets->names);
+    g_autoptr(GPtrArray) routines = g_ptr_array_new_with_free_func(g_free);
+
+    groups__list(GROUP_MPI, routines);
+    for (unsigned i = 0; i < selectors->len; i++) {
+        const struct selector *selector = selectors->pdata[i];
+
+        if (groups__of_symbol(selector->key) == GROUP_MPI)
+            return true;
+        for (unsigned j = 0; selector->pattern && j < routines->len; j++) {
+            g_autofree char *twin = g_strconcat("P", routines->pdata[j], NULL);
+
+            if (selector__matches(selector, twin + 1) || selector__matches(selector, twin))
+                return true;
+        }
+    }
+    return targets->groups[GROUP_MPI];
 }
 
 bool targets__has_names(const struct targets *targets)

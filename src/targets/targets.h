@@ -7,7 +7,7 @@ struct targets;
 
 /* What the built-in groups know of a symbol, whether or not its group was selected. */
 struct group_member {
-    const char *group;  /* "BLAS", "LAPACK", "FFTW", "PBLAS" or "ScaLAPACK" */
+    const char *group;  /* "BLAS", "LAPACK", "FFTW", "PBLAS", "ScaLAPACK" or "MPI" */
     const char *family; /* shared by all spellings and forwarding layers of one logical call */
     int spelling;       /* among aliases at one address, the lowest names the row */
     bool likely_hot;    /* programs often call it millions of times */
@@ -28,6 +28,9 @@ bool targets__add_groups(struct targets *targets, const char *list, const char *
 bool targets__add_file(struct targets *targets, const char *path, const char *origin,
                        GError **error);
 void targets__add_default_groups(struct targets *targets);
+
+/* Whether the MPI group, or any of its routines, is among the targets. */
+bool targets__may_select_mpi(const struct targets *targets);
 
 bool targets__is_empty(const struct targets *targets);
 

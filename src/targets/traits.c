@@ -15,6 +15,12 @@ static const char *const hot_lapack[] = {
     "lacpy", "laset", "lascl", "laswp", "lange", "lanst", "rot",  "getrf2", "potrf2", "getrs",
     "potrs", "gbtrs", "gttrs", "pttrs", "gtts2", "ptts2", "gtsv", "getc2",  "gesc2",  NULL};
 
+/* Polling, and what small messages go through. */
+static const char *const hot_mpi[] = {
+    "MPI_Test",    "MPI_Testany",  "MPI_Testall",   "MPI_Testsome", "MPI_Iprobe", "MPI_Improbe",
+    "MPI_Send",    "MPI_Recv",     "MPI_Isend",     "MPI_Irecv",    "MPI_Wait",   "MPI_Waitall",
+    "MPI_Waitany", "MPI_Sendrecv", "MPI_Allreduce", "MPI_Bcast",    NULL};
+
 enum fftw_operation {
     FFTW_PLAN,
     FFTW_EXECUTE,
@@ -53,6 +59,9 @@ const char *traits__family(enum group group, const char *stem)
     /* Row-major cblas_?gerc conjugates a copy of the vector and calls ?geru. */
     if (group == GROUP_BLAS && strcmp(stem + 1, "gerc") == 0)
         return stem[0] == 'c' ? "cgeru" : "zgeru";
+    /* Open MPI's calls MPI_Sendrecv. */
+    if (strcmp(stem, "MPI_Sendrecv_replace") == 0)
+        return "MPI_Sendrecv";
     /* pdgemr2d_ calls Cpdgemr2d. */
     return stem[0] == 'C' ? stem + 1 : stem;
 }
@@ -66,6 +75,8 @@ bool traits__likely_hot(enum group group, const char *stem)
         return g_strv_contains(hot_lapack, stem + 1);
     case GROUP_FFTW:
         return fftw_operation(stem) == FFTW_EXECUTE;
+    case GROUP_MPI:
+        return g_strv_contains(hot_mpi, stem);
     default:
         return false;
     }

@@ -34,6 +34,9 @@ static void groups_hold_their_routines(void **state G_GNUC_UNUSED)
     expect_group("PBLAS", "pdgemm_ PDGEMM pdtrsm_ pdamax_ pztranc_ pdgeadd_ pdznrm2_");
     expect_group("ScaLAPACK", "pdgetrf_ pdgetf2_ pdgetrs_ pzheevd_ pdgemr2d_ Cpdgemr2d pigemr2d_ "
                               "pddbsv_ pzdttrf_ pdlange_");
+    expect_group("MPI", "MPI_Send PMPI_Send MPI_Send_c MPI_Ialltoallw MPI_Bcast_init MPI_Rput "
+                        "MPI_File_write_at_all MPI_Pcontrol");
+    expect_group("none", "MPI_Wtime MPI_Comm_rank MPI_Type_f2c MPI_SEND mpi_send_ MPI_Send_f08");
 }
 
 static void helpers_and_strangers_stay_out(void **state G_GNUC_UNUSED)
@@ -174,8 +177,9 @@ static void groups_are_chosen_by_name(void **state G_GNUC_UNUSED)
     assert_false(targets__add_groups(targets, "blas,lapak", "-g", &error));
     expect_error(&error, ERROR_USAGE,
                  "-g: unknown group 'lapak'; the groups are BLAS, LAPACK, FFTW, PBLAS, ScaLAPACK");
-    assert_false(targets__add_groups(targets, "mpi", "-g", &error));
-    expect_error(&error, ERROR_USAGE, "-t 'MPI_*'");
+    assert_false(targets__may_select_mpi(targets));
+    assert_true(targets__add_groups(targets, "mpi", "-g", NULL));
+    assert_true(targets__may_select_mpi(targets));
 }
 
 int main(void)
