@@ -1,0 +1,23 @@
+/* A square matrix as colours. Its size on the page is bounded: neighbours share a cell if need be.
+ */
+#pragma once
+
+#include "web/quantity.h"
+
+#define HEATMAP_CELLS 128 /* the most along a side */
+
+/* Of `size` rows and columns, which is at least 1. All cells start as exactly 0. */
+struct heatmap *heatmap__new(guint size, enum unit unit);
+
+/* How many rows, and columns, a cell sums. */
+guint heatmap__block(const struct heatmap *map);
+
+/* What lies outside the matrix is left out. */
+void heatmap__add(struct heatmap *map, guint row, guint column, struct quantity value);
+
+/* Says that the whole row is no surer than this. */
+void heatmap__doubt_row(struct heatmap *map, guint row, enum certainty certainty);
+
+/* Writes it as a figure, and frees it. `rows` and `columns` name the axes. */
+void heatmap__finish(struct heatmap *map, const char *title, const char *rows, const char *columns,
+                     GString *out);
