@@ -1,0 +1,208 @@
+#include "profile/mpi_launches.h"
+
+#include "profile/amount.h"
+
+#include <string.h>
+
+bool routine__is_mpi(const struct routine *routine)
+{
+    return !g_strcmp0(routine->group, "MPI");
+}
+
+bool process__is_mpi_rank(const struct process *process, const struct profile *profile)
+{
+    for (guint i = 0; i < process->threads->len; i++) {
+        const GArray *tallies = ((const struct thread *)process->threads->pdata[i])->tallies;
+
+        for (guint j = 0; j < tallies->len; j++) {
+            const struct tally *tally = &g_array_index(tallies, struct tally, j);
+
+            if (tally__is_used(tally) && routine__is_mpi(profile->routines->pdata[tally->routine]))
+                return true;
+        }
+    }
+    return process->mpi.library;
+}
+
+uint64_t process__mpi_wall(const struct process *process)
+{
+    return process->mpi.wall_ns ?: process->wall_ns;
+}
+
+double process__started(const struct process *process, const struct profile *profile)
+{
+    const struct run *run =
+        process->run < profile->runs->len ? profile->runs->pdata[process->run] : NULL;
+
+    return (run ? (double)run->started : 0) + (double)process->from_ns / 1e9;
+}
+
+static double stopped(const struct process *process, const struct profile *profile)
+{
+    return process__started(process, profile) +
+           (double)process->wall_ns / MAX(process->count, 1) / 1e9;
+}
+
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+int mpi_ranks__compare(gconstpointer left, gconstpointer right)
+{
+    const struct process *one = *(struct process *const *)left;
+    const struct process *other = *(struct process *const *)right;
+
+    return COMPARE((unsigned)one->rank, (unsigned)other->rank);
+}
+
+void mpi_ranks__check(const GPtrArray *ranks, uint32_t size,
+                      void (*found)(enum rank_fault fault, int64_t first, int64_t last, void *data),
+                      void *data)
+{
+    int64_t next = 0, last_repeated = -1;
+
+    for (guint i = 0; i < ranks->len; i++) {
+        int rank = ((const struct process *)ranks->pdata[i])->rank;
+
+        if (rank < 0)
+            break;
+        if (rank > next)
+            found(RANK_MISSING, next, rank - 1, data);
+        if (rank < next && rank != last_repeated) {
+            found(RANK_REPEATED, rank, rank, data);
+            last_repeated = rank;
+        }
+        next = (int64_t)rank + 1;
+    }
+    if (next < size)
+        found(RANK_MISSING, next, (int64_t)size - 1, data);
+}
+
+/* Processes that differ in this are of different launches. */
+static int compare_worlds(const struct process *one, const struct process *other)
+{
+    return g_strcmp0(one->job, other->job)
+               ?: g_strcmp0(one->mpi.world, other->mpi.world)
+               ?: COMPARE(one->mpi.size, other->mpi.size);
+}
+
+static int compare_processes(gconstpointer left, gconstpointer right, gpointer profile)
+{
+    const struct process *one = *(struct process *const *)left;
+    const struct process *other = *(struct process *const *)right;
+
+    return compare_worlds(one, other)
+               ?: mpi_ranks__compare(left, right)
+               ?: COMPARE(process__started(one, profile), process__started(other, profile));
+}
+
+/* Whether `later` is the same rank of a further launch, rather than a repetition. A world's name
+ * can come again, or be unknown; counting each rank's lives needs no clock that all nodes share. */
+static bool succeeds(const struct process *later, const struct process *earlier,
+                     const struct profile *profile)
+{
+    bool is_same_process = later->pid == earlier->pid && !g_strcmp0(later->host, earlier->host);
+
+    if (later->rank < 0 || is_same_process)
+        return false;
+    if (later->run == earlier->run)
+        return later->from_ns >= amount__sum(earlier->from_ns, earlier->wall_ns);
+    /* Runs know their start only to the second. */
+    return !later->mpi.world && process__started(later, profile) + 1 >= stopped(earlier, profile);
+}
+
+static void free_launch(gpointer data)
+{
+    struct mpi_launch *launch = data;
+
+    g_ptr_array_unref(launch->ranks);
+    g_free(launch);
+}
+
+static void count_fault(enum rank_fault fault, int64_t first, int64_t last, void *data)
+{
+    struct mpi_launch *launch = data;
+
+    *(fault == RANK_MISSING ? &launch->missing : &launch->repeated) += last - first + 1;
+}
+
+static void describe(struct mpi_launch *launch, const struct profile *profile)
+{
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct process *first = launch->ranks->pdata[0];
+    uint64_t unnumbered = 0;
+
+    launch->job = first->job;
+    launch->world = first->mpi.world;
+    launch->size = first->mpi.size;
+    launch->started = process__started(first, profile);
+    for (guint i = 0; i < launch->ranks->len; i++) {
+        const struct process *process = launch->ranks->pdata[i];
+
+        launch->library = launch->library ?: process->mpi.library;
+        launch->command = launch->command ?: process->mpi.command;
+        launch->processes += process->count;
+        launch->started = MIN(launch->started, process__started(process, profile));
+        launch->stopped = MAX(launch->stopped, stopped(process, profile));
+        launch->wall_ns = MAX(launch->wall_ns, process__mpi_wall(process) / MAX(process->count, 1));
+        unnumbered += process->rank < 0 ? process->count : 0;
+        if (process->host)
+            g_hash_table_add(hosts, process->host);
+    }
+    launch->hosts = g_hash_table_size(hosts);
+    mpi_ranks__check(launch->ranks, launch->size, count_fault, launch);
+    launch->missing = amount__less(launch->missing, unnumbered);
+}
+
+static int compare_launches(gconstpointer left, gconstpointer right)
+{
+    return COMPARE((*(struct mpi_launch *const *)left)->started,
+                   (*(struct mpi_launch *const *)right)->started);
+}
+
+GPtrArray *mpi_launches__find(const struct profile *profile)
+{
+    GPtrArray *launches = g_ptr_array_new_with_free_func(free_launch);
+    g_autoptr(GPtrArray) ranks = g_ptr_array_new();
+    guint first_of_world = 0, current = 0;
+
+    for (guint i = 0; i < profile->processes->len; i++)
+        if (process__is_mpi_rank(profile->processes->pdata[i], profile))
+            g_ptr_array_add(ranks, profile->processes->pdata[i]);
+    g_ptr_array_sort_with_data(ranks, compare_processes, (gpointer)profile);
+    for (guint i = 0; i < ranks->len; i++) {
+        const struct process *process = ranks->pdata[i];
+        const struct process *before = i ? ranks->pdata[i - 1] : NULL;
+
+        if (!before || compare_worlds(before, process))
+            current = first_of_world = launches->len;
+        else if (before->rank != process->rank)
+            current = first_of_world;
+        else if (succeeds(process, before, profile))
+            current++;
+        if (current == launches->len) {
+            struct mpi_launch *launch = g_new0(struct mpi_launch, 1);
+
+            launch->ranks = g_ptr_array_new();
+            g_ptr_array_add(launches, launch);
+        }
+        g_ptr_array_add(((struct mpi_launch *)launches->pdata[current])->ranks, ranks->pdata[i]);
+    }
+    for (guint i = 0; i < launches->len; i++)
+        describe(launches->pdata[i], profile);
+    g_ptr_array_sort(launches, compare_launches);
+    return launches;
+}
+
+static double rank_time(const struct mpi_launch *launch)
+{
+    return (double)launch->wall_ns * (double)launch->processes;
+}
+
+guint mpi_launches__largest(const GPtrArray *launches)
+{
+    guint largest = 0;
+
+    for (guint i = 1; i < launches->len; i++)
+        if (rank_time(launches->pdata[i]) > rank_time(launches->pdata[largest]))
+            largest = i;
+    return largest;
+}

@@ -1,0 +1,70 @@
+#include "profile/mpi_notes.h"
+
+#include "profile/mpi_rank.h"
+
+#include <inttypes.h>
+
+#define NAMED_SENDS 3
+
+static void note_missed_sends(GPtrArray *notes, const struct mpi_summary *summary,
+                              const struct gaps *gaps)
+{
+    const GPtrArray *groups = gaps__groups(gaps);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (guint i = 0; i < groups->len; i++) {
+        uint32_t index = ((const struct gap_group *)groups->pdata[i])->gap.routine;
+        const struct routine *routine =
+            index == PROFILE_NONE ? NULL : summary->whole->profile->routines->pdata[index];
+
+        if (routine && routine__is_mpi(routine) && mpi_call__sends(routine->name) &&
+            g_hash_table_add(seen, routine->name) && g_hash_table_size(seen) <= NAMED_SENDS)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", routine->name);
+    }
+    if (g_hash_table_size(seen) > NAMED_SENDS)
+        g_string_append(names, " and others");
+    g_ptr_array_add(notes, g_strdup_printf("Some calls of %s were not counted, so the messages and "
+                                           "bytes between ranks are lower bounds, and pairs may "
+                                           "be missing.%s",
+                                           names->len ? names->str : "MPI",
+                                           names->len ? " --exact counts them all." : ""));
+}
+
+GPtrArray *mpi_notes__compose(const struct mpi_summary *summary, const struct gaps *gaps)
+{
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    const struct mpi_totals *totals = &summary->totals;
+    bool threaded = false;
+
+    if (summary->sent.calls.quality != QUALITY_EXACT)
+        note_missed_sends(notes, summary, gaps);
+    if (summary->unpaired.calls.value)
+        g_ptr_array_add(notes, g_strdup_printf("For %" PRIu64 " of the messages the world rank of "
+                                               "the sender or receiver is unknown. They are in no "
+                                               "pair, so their senders' pairs are lower bounds.",
+                                               summary->unpaired.calls.value));
+    if (summary->unsized.calls.value)
+        g_ptr_array_add(notes, g_strdup_printf("For %" PRIu64 " of the calls the size is unknown, "
+                                               "so bytes are lower bounds.",
+                                               summary->unsized.calls.value));
+    if (summary->overflow.calls.value)
+        g_ptr_array_add(notes, g_strdup_printf("The table of sizes, partners and regions was full "
+                                               "for %" PRIu64 " of the calls. They are in the "
+                                               "totals, but in no size or region.",
+                                               summary->overflow.calls.value));
+    for (guint i = 0; i < summary->ranks->len; i++) {
+        const struct mpi_rank_summary *rank =
+            &g_array_index(summary->ranks, struct mpi_rank_summary, i);
+
+        threaded |= rank->span_ns > rank->wall_ns;
+    }
+    if (threaded)
+        g_ptr_array_add(notes, g_strdup("Several threads of a rank called MPI. Their times are "
+                                        "added up, and shares are of the time of those threads."));
+    if (totals->wall_ns.ranks > totals->wall_ns.singles)
+        g_ptr_array_add(notes, g_strdup_printf("%" PRIu64 " brief ranks were kept only as a sum, "
+                                               "and count in totals and means alone.",
+                                               totals->wall_ns.ranks - totals->wall_ns.singles));
+    return notes;
+}
