@@ -29,3 +29,9 @@ static inline uint64_t amount__from_real(double value)
         return AMOUNT_MAX;
     return value > 0 ? (uint64_t)value : 0;
 }
+
+/* For sorting. */
+static inline int amount__larger_first(uint64_t left, uint64_t right)
+{
+    return (left < right) - (left > right);
+}

@@ -99,14 +99,44 @@ const void *process__details(const struct process *process, enum detail kind, un
     return *count ? process->details->of[kind].entries : NULL;
 }
 
+bool process__has_detail(struct process *process, enum detail kind, const void *key)
+{
+    return process->details && find(&process->details->of[kind], layout_of(kind), key);
+}
+
+void *process__take_details(struct process *process, enum detail kind, unsigned *count)
+{
+    void *entries = (void *)process__details(process, kind, count);
+
+    if (entries) {
+        g_free(process->details->of[kind].slots);
+        process->details->of[kind] = (struct table){0};
+    }
+    return entries;
+}
+
+static void add_table(struct process *process, const struct process *part, enum detail kind)
+{
+    unsigned count;
+    const char *entries = process__details(part, kind, &count);
+
+    for (unsigned i = 0; i < count; i++)
+        process__add_detail(process, kind, entries + i * layout_of(kind)->size);
+}
+
 void process__add_details(struct process *process, const struct process *part)
 {
-    for (int kind = 0; part->details && kind < DETAIL_KINDS; kind++) {
-        const struct table *table = &part->details->of[kind];
+    for (int kind = 0; kind < DETAIL_KINDS; kind++)
+        add_table(process, part, kind);
+}
 
-        for (uint32_t i = 0; i < table->count; i++)
-            process__add_detail(process, kind, table->entries + i * layout_of(kind)->size);
-    }
+struct process *profile__sum_details(const struct profile *profile, enum detail kind)
+{
+    struct process *sum = process__new(0);
+
+    for (guint i = 0; i < profile->processes->len; i++)
+        add_table(sum, profile->processes->pdata[i], kind);
+    return sum;
 }
 
 void process__clear_details(struct process *process)

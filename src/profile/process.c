@@ -2,6 +2,7 @@
 #include "profile/process.h"
 
 #include "profile/amount.h"
+#include "profile/shapes.h"
 
 #include <limits.h>
 
@@ -10,6 +11,9 @@
 
 /* Both folded entries have tid 0, so the workers' one goes by this key. */
 #define FOLDED_WORKERS INT_MIN
+
+/* A folded entry with this many shapes puts its minor ones into buckets. */
+#define FOLDED_SHAPES 1024
 
 struct thread_index {
     GHashTable *places; /* key -> place in process.threads */
@@ -257,6 +261,18 @@ static void absorb_identity(struct process *folded, const struct process *part)
     folded->from_ns = first ? part->from_ns : MIN(folded->from_ns, part->from_ns);
 }
 
+/* Coarsening at each doubling keeps its cost in proportion to what is added. */
+static void absorb_details(struct process *folded, const struct process *part)
+{
+    unsigned before, after;
+
+    process__details(folded, DETAIL_SHAPE, &before);
+    process__add_details(folded, part);
+    process__details(folded, DETAIL_SHAPE, &after);
+    if (after >= FOLDED_SHAPES && g_bit_storage(after) > g_bit_storage(before))
+        process__coarsen_shapes(folded);
+}
+
 void process__absorb(struct process *folded, const struct process *part)
 {
     absorb_identity(folded, part);
@@ -266,7 +282,7 @@ void process__absorb(struct process *folded, const struct process *part)
     amount__add(&folded->usage.system_ns, part->usage.system_ns);
     amount__add(&folded->usage.peak_bytes, part->usage.peak_bytes);
     amount__add(&folded->mpi.wall_ns, part->mpi.wall_ns);
-    process__add_details(folded, part);
+    absorb_details(folded, part);
     amount__add(&folded->overhead_ns, part->overhead_ns);
     amount__add(&folded->lost_calls, part->lost_calls);
     amount__add(&folded->lost_threads, part->lost_threads);

@@ -14,6 +14,14 @@ void process__absorb(struct process *folded, const struct process *part);
 
 /* Adds all the details of `part`, whose indices are those of the same profile. */
 void process__add_details(struct process *process, const struct process *part);
+bool process__has_detail(struct process *process, enum detail kind, const void *key);
+
+/* Empties that table. The caller owns its entries. */
+void *process__take_details(struct process *process, enum detail kind, unsigned *count);
+
+/* A process that has only that kind of details, summed over all. The caller owns it. */
+struct process *profile__sum_details(const struct profile *profile, enum detail kind);
+
 void process__clear_details(struct process *process);
 void process__renumber_details(struct process *process, renumber_fn *renumber, void *context);
 

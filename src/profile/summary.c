@@ -212,18 +212,13 @@ static void finish_shares(struct summary *summary)
         summary->outside.quality = QUALITY_UPPER_BOUND;
 }
 
-static int larger_first(uint64_t left, uint64_t right)
-{
-    return (left < right) - (left > right);
-}
-
 static int compare_routines(gconstpointer left, gconstpointer right)
 {
     const struct routine_summary *one = *(struct routine_summary *const *)left;
     const struct routine_summary *other = *(struct routine_summary *const *)right;
 
-    return larger_first(one->total.ns, other->total.ns)
-               ?: larger_first(one->tally.calls, other->tally.calls)
+    return amount__larger_first(one->total.ns, other->total.ns)
+               ?: amount__larger_first(one->tally.calls, other->tally.calls)
                ?: strcmp(one->routine->name, other->routine->name);
 }
 
@@ -232,7 +227,7 @@ static int compare_libraries(gconstpointer left, gconstpointer right)
     const struct library_summary *one = *(struct library_summary *const *)left;
     const struct library_summary *other = *(struct library_summary *const *)right;
 
-    return larger_first(one->time.ns, other->time.ns) ?: strcmp(one->path, other->path);
+    return amount__larger_first(one->time.ns, other->time.ns) ?: strcmp(one->path, other->path);
 }
 
 static struct summary *finish(struct builder *builder)
@@ -306,4 +301,27 @@ void summary__free(struct summary *summary)
     g_ptr_array_unref(summary->routines);
     g_ptr_array_unref(summary->libraries);
     g_free(summary);
+}
+
+const struct routine_summary **summary__rows_by_routine(const struct summary *summary)
+{
+    const struct routine_summary **rows =
+        g_new0(const struct routine_summary *, summary->profile->routines->len + 1);
+
+    for (guint i = 0; i < summary->routines->len; i++) {
+        const struct routine_summary *row = summary->routines->pdata[i];
+
+        rows[row->tally.routine] = row;
+    }
+    return rows;
+}
+
+struct figure summary__part_of(const struct routine_summary *row, const struct tally *part,
+                               struct conditions conditions)
+{
+    struct tally corrected = *part;
+    double each_ns = (double)row->tally.correction_ns / (double)MAX(row->tally.timed_calls, 1);
+
+    corrected.correction_ns = amount__from_real(each_ns * (double)part->timed_calls);
+    return figure__total(&corrected, conditions);
 }

@@ -41,3 +41,10 @@ struct summary *summary__of_process(const struct summary *whole, const struct pr
 struct summary *summary__of_thread(const struct summary *of_process, const struct process *process,
                                    const struct thread *thread);
 void summary__free(struct summary *summary);
+
+/* The row for each of profile.routines, or NULL. The caller owns the array. */
+const struct routine_summary **summary__rows_by_routine(const struct summary *summary);
+
+/* The total time of some of a routine's calls, which bear their share of its probes' own time. */
+struct figure summary__part_of(const struct routine_summary *row, const struct tally *part,
+                               struct conditions conditions);

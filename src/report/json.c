@@ -2,6 +2,7 @@
 #include "profile/amount.h"
 #include "profile/costs.h"
 #include "report/formats.h"
+#include "report/mpi.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -261,7 +262,7 @@ void json__write(const struct summary *summary, const struct report_options *opt
     set(fields, "wall_s", seconds(summary->wall_ns));
     set_totals(fields, summary);
     set(fields, "costs", costs(costs__fixed(profile)));
-    set(fields, "mpi", json_pack("{sn}", "pairs"));
+    set(fields, "mpi", mpi_json__build(summary));
     open_object(fields, summary, out);
     fputs(",\"runs\":[", out);
     for (unsigned i = 0; i < profile->runs->len; i++)

@@ -2,6 +2,7 @@
 #include "profile/balance.h"
 #include "report/caveats.h"
 #include "report/formats.h"
+#include "report/mpi.h"
 
 #include <inttypes.h>
 
@@ -257,6 +258,7 @@ void text__write(const struct summary *summary, const struct report_options *opt
         fputs("\nNo call of a target was recorded.\n", out);
     if (balance__processes(summary->profile) > 1)
         write_balance(summary, &page, options->all);
+    mpi_text__write(summary, &page, options->all);
     if (summary->libraries->len)
         write_legend(&page, own_calls);
     fputc('\n', out);
