@@ -2,7 +2,7 @@
 
 #include "profile/amount.h"
 
-static bool takes_part(const struct process *process)
+bool balance__takes_part(const struct process *process)
 {
     for (guint i = 0; i < process->threads->len; i++) {
         if (thread__is_used(process->threads->pdata[i]))
@@ -18,7 +18,7 @@ uint64_t balance__processes(const struct profile *profile)
     for (guint i = 0; i < profile->processes->len; i++) {
         const struct process *process = profile->processes->pdata[i];
 
-        if (takes_part(process))
+        if (balance__takes_part(process))
             amount__add(&count, process->count);
     }
     return count;
@@ -64,7 +64,7 @@ struct balance *balance__new(const struct summary *whole, guint routines)
     for (guint i = 0; i < profile->processes->len; i++) {
         const struct process *process = profile->processes->pdata[i];
 
-        if (process->count != 1 || !takes_part(process))
+        if (process->count != 1 || !balance__takes_part(process))
             continue;
 
         struct summary *summary = summary__of_process(whole, process);

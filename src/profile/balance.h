@@ -17,6 +17,7 @@ struct balance {
 
 /* The processes that means are taken over: ranks, and whatever else used a library. A shell or a
  * launcher is neither. */
+bool balance__takes_part(const struct process *process);
 uint64_t balance__processes(const struct profile *profile);
 
 /* Covers the first `routines` rows of the summary. The caller owns the result. */

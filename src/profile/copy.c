@@ -1,4 +1,5 @@
 /* Processes and runs on their way from one profile to another. */
+#include "profile/pack.h"
 #include "profile/process.h"
 
 struct move {
@@ -76,11 +77,12 @@ static void copy_texts(enum record_type type, void *entry)
 static void copy_thread(struct process *process, const struct thread *thread)
 {
     struct thread *copy = process__add_thread(process, thread->tid);
+    g_autoptr(GArray) tallies = thread__tallies(thread);
 
     copy->count = thread->count;
     copy->worker = thread->worker;
     copy->run_ns = thread->run_ns;
-    g_array_append_vals(copy->tallies, thread->tallies->data, thread->tallies->len);
+    g_array_append_vals(copy->tallies, tallies->data, tallies->len);
     g_array_append_vals(copy->untied, thread->untied->data, thread->untied->len);
 }
 

@@ -1,4 +1,5 @@
 /* The tables of a process's details. */
+#include "profile/pack.h"
 #include "profile/process.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@ struct table {
     /* An open-addressed index of 2 * room slots, each an entry's place plus 1, or 0. A GHashTable
      * would need pointers into `entries`, which move. NULL until it is needed. */
     uint32_t *slots;
+    uint8_t *packed; /* if not NULL, it has the entries, and the rest is 0 */
 };
 
 struct detail_tables {
@@ -93,8 +95,38 @@ void process__add_detail(struct process *process, enum detail kind, const void *
         append(table, layout_of(kind), entry);
 }
 
+static void unpack(struct table *table, const struct layout *layout)
+{
+    g_autoptr(GArray) entries = packed__open(table->packed, layout->size);
+
+    g_clear_pointer(&table->packed, g_free);
+    for (guint i = 0; i < entries->len; i++)
+        append(table, layout, entries->data + i * layout->size);
+}
+
+void process__pack_details(struct process *process)
+{
+    for (int kind = 0; process->details && kind < DETAIL_KINDS; kind++) {
+        unsigned count;
+        g_autofree void *entries = process__take_details(process, kind, &count);
+
+        process->details->of[kind].packed = packed__new(entries, layout_of(kind)->size, count);
+    }
+}
+
+GArray *process__list_details(const struct process *process, enum detail kind)
+{
+    static const struct table empty;
+    const struct table *table = process->details ? &process->details->of[kind] : &empty;
+
+    return g_array_append_vals(packed__open(table->packed, layout_of(kind)->size), table->entries,
+                               table->count);
+}
+
 const void *process__details(const struct process *process, enum detail kind, unsigned *count)
 {
+    if (process->details && process->details->of[kind].packed)
+        unpack(&process->details->of[kind], layout_of(kind));
     *count = process->details ? process->details->of[kind].count : 0;
     return *count ? process->details->of[kind].entries : NULL;
 }
@@ -117,16 +149,15 @@ void *process__take_details(struct process *process, enum detail kind, unsigned 
 
 static void add_table(struct process *process, const struct process *part, enum detail kind)
 {
-    unsigned count;
-    const char *entries = process__details(part, kind, &count);
+    g_autoptr(GArray) entries = process__list_details(part, kind);
 
-    for (unsigned i = 0; i < count; i++)
-        process__add_detail(process, kind, entries + i * layout_of(kind)->size);
+    for (guint i = 0; i < entries->len; i++)
+        process__add_detail(process, kind, entries->data + i * layout_of(kind)->size);
 }
 
 void process__add_details(struct process *process, const struct process *part)
 {
-    for (int kind = 0; kind < DETAIL_KINDS; kind++)
+    for (int kind = 0; part->details && kind < DETAIL_KINDS; kind++)
         add_table(process, part, kind);
 }
 
@@ -143,6 +174,7 @@ void process__clear_details(struct process *process)
 {
     for (int kind = 0; process->details && kind < DETAIL_KINDS; kind++) {
         g_free(process->details->of[kind].entries);
+        g_free(process->details->of[kind].packed);
         g_free(process->details->of[kind].slots);
     }
     g_clear_pointer(&process->details, g_free);

@@ -111,5 +111,6 @@ struct process;
 /* Adds `entry`, a struct of that kind, to the one with the same key, or as a new one. */
 void process__add_detail(struct process *process, enum detail kind, const void *entry);
 
-/* The process's entries of that kind, which stay its own. NULL if `count` is 0. */
+/* The process's entries of that kind, which stay its own. NULL if `count` is 0. This undoes
+ * their packing, which process__list_details does not. */
 const void *process__details(const struct process *process, enum detail kind, unsigned *count);

@@ -24,7 +24,8 @@ static void free_thread(gpointer data)
 {
     struct thread *thread = data;
 
-    g_array_unref(thread->tallies);
+    g_clear_pointer(&thread->tallies, g_array_unref);
+    g_free(thread->packed);
     g_array_unref(thread->untied);
     g_free(thread);
 }

@@ -22,6 +22,7 @@ void *process__take_details(struct process *process, enum detail kind, unsigned 
 /* A process that has only that kind of details, summed over all. The caller owns it. */
 struct process *profile__sum_details(const struct profile *profile, enum detail kind);
 
+void process__pack_details(struct process *process);
 void process__clear_details(struct process *process);
 void process__renumber_details(struct process *process, renumber_fn *renumber, void *context);
 

@@ -3,12 +3,15 @@
 
 #include "profile/process.h"
 
+/* Beyond this many folded entries, the processes of any new kind share one. */
+#define FOLDED_KINDS 4096
+
 struct profile_index {
     GHashTable *libraries; /* path -> index */
     GHashTable *routines;  /* struct routine -> index */
     GHashTable *places;    /* struct place -> index */
     GHashTable *regions;   /* name -> index */
-    guint folded;          /* where in profile.processes the folded entry was last seen */
+    GHashTable *folded;    /* a kind of process -> where in profile.processes it was last seen */
 };
 
 static guint hash_routine(gconstpointer key)
@@ -88,6 +91,7 @@ struct profile *profile__new(void)
     profile->places = g_ptr_array_new_with_free_func(free_place);
     profile->regions = g_ptr_array_new_with_free_func(g_free);
     profile->index = g_new0(struct profile_index, 1);
+    profile->index->folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     profile->index->places = g_hash_table_new(hash_place, same_place);
     profile->index->regions = g_hash_table_new(g_str_hash, g_str_equal);
     profile->index->libraries = g_hash_table_new(g_str_hash, g_str_equal);
@@ -103,6 +107,7 @@ void profile__free(struct profile *profile)
     g_hash_table_unref(profile->index->routines);
     g_hash_table_unref(profile->index->places);
     g_hash_table_unref(profile->index->regions);
+    g_hash_table_unref(profile->index->folded);
     g_free(profile->index);
     g_ptr_array_unref(profile->places);
     g_ptr_array_unref(profile->regions);
@@ -188,29 +193,67 @@ struct run *profile__add_run(struct profile *profile)
     return run;
 }
 
-static struct process *find_folded(struct profile *profile)
+/* Processes that may be folded together have the same. The caller owns the result. */
+static char *kind_of(const struct process *process)
 {
-    const GPtrArray *processes = profile->processes;
+    const char *job = process->job ?: "";
 
-    for (guint step = 0; step < processes->len; step++) {
-        guint place = (profile->index->folded + step) % processes->len;
-        struct process *process = processes->pdata[place];
+    return g_strdup_printf("%u %" G_GINT64_FORMAT " %zu %s%s", process->run, process->uid,
+                           strlen(job), job, process->executable ?: "");
+}
 
-        if (process->pid == 0) {
-            profile->index->folded = place;
-            return process;
+static void index_folded(struct profile *profile)
+{
+    g_hash_table_remove_all(profile->index->folded);
+    for (guint i = 0; i < profile->processes->len; i++) {
+        const struct process *process = profile->processes->pdata[i];
+
+        if (process->pid == 0)
+            g_hash_table_insert(profile->index->folded, kind_of(process), GUINT_TO_POINTER(i));
+    }
+}
+
+static struct process *find_folded(struct profile *profile, const char *kind)
+{
+    gpointer place;
+
+    /* The array is public, and its owner may have reordered it. */
+    while (g_hash_table_lookup_extended(profile->index->folded, kind, NULL, &place)) {
+        if (GPOINTER_TO_UINT(place) < profile->processes->len) {
+            struct process *folded = profile->processes->pdata[GPOINTER_TO_UINT(place)];
+            g_autofree char *found = kind_of(folded);
+
+            if (folded->pid == 0 && g_str_equal(found, kind))
+                return folded;
         }
+        index_folded(profile);
     }
     return NULL;
 }
 
 void profile__fold_process(struct profile *profile, struct process *process)
 {
-    struct process *folded = find_folded(profile);
+    g_autofree char *kind = kind_of(process);
+    struct process *folded = find_folded(profile, kind);
 
+    if (!folded && g_hash_table_size(profile->index->folded) < FOLDED_KINDS) {
+        index_folded(profile);
+        folded = find_folded(profile, kind);
+    } else if (!folded) {
+        process->uid = -1;
+        g_clear_pointer(&process->user, g_free);
+        g_clear_pointer(&process->job, g_free);
+        g_clear_pointer(&process->executable, g_free);
+        g_free(kind);
+        kind = kind_of(process);
+        folded = find_folded(profile, kind);
+    }
     if (!folded) {
         folded = process__new(0);
         folded->count = 0;
+        folded->run = process->run;
+        g_hash_table_insert(profile->index->folded, g_steal_pointer(&kind),
+                            GUINT_TO_POINTER(profile->processes->len));
         g_ptr_array_add(profile->processes, folded);
     }
     process__absorb(folded, process);

@@ -55,8 +55,9 @@ struct thread {
     uint32_t count;  /* the threads that this entry stands for: 1 unless folded */
     bool worker;     /* it ran library code but the program made no call on it */
     uint64_t run_ns; /* how long it was observed, less the profiler's own cost and delays */
-    GArray *tallies; /* struct tally */
-    GArray *untied;  /* struct library_time */
+    GArray *tallies; /* struct tally; NULL once packed, so reports use thread__tallies */
+    uint8_t *packed;
+    GArray *untied; /* struct library_time */
 };
 
 enum gap_reason {
@@ -210,7 +211,8 @@ bool thread__is_used(const struct thread *thread);
  * have a folded entry of their own. The last of process.threads takes the place that falls free. */
 void process__fold_thread(struct process *process, struct thread *thread);
 
-/* Moves a process that is not in the profile into the profile's folded entry, and frees it. */
+/* Moves a process that is not in the profile into the folded entry of its run, job, uid and
+ * executable, and frees it. Past 4,096 such entries, those three are dropped for any new one. */
 void profile__fold_process(struct profile *profile, struct process *process);
 
 /* Moves `part` into `sum`, and frees `part`. A run that `sum` has already is left out, with its

@@ -1,4 +1,5 @@
 #include "profile/output.h"
+#include "profile/pack.h"
 #include "profile/record.h"
 #include "profile/store.h"
 
@@ -43,19 +44,19 @@ static void put_process(struct writer *writer, const struct process *process)
     for (guint i = 0; i < process->gaps->len; i++)
         put(writer, RECORD_GAP, &g_array_index(process->gaps, struct gap, i));
     for (int kind = 0; kind < DETAIL_KINDS; kind++) {
-        unsigned count;
-        const char *entries = process__details(process, kind, &count);
+        g_autoptr(GArray) entries = process__list_details(process, kind);
 
-        for (unsigned i = 0; i < count; i++)
+        for (size_t i = 0; i < entries->len; i++)
             put(writer, RECORD_DETAILS + kind,
-                entries + i * layout__of(RECORD_DETAILS + kind)->size);
+                entries->data + i * g_array_get_element_size(entries));
     }
     for (guint i = 0; i < process->threads->len; i++) {
         const struct thread *thread = process->threads->pdata[i];
+        g_autoptr(GArray) tallies = thread__tallies(thread);
 
         put(writer, RECORD_THREAD, thread);
-        for (guint j = 0; j < thread->tallies->len; j++)
-            put(writer, RECORD_TALLY, &g_array_index(thread->tallies, struct tally, j));
+        for (guint j = 0; j < tallies->len; j++)
+            put(writer, RECORD_TALLY, &g_array_index(tallies, struct tally, j));
         for (guint j = 0; j < thread->untied->len; j++)
             put(writer, RECORD_UNTIED, &g_array_index(thread->untied, struct library_time, j));
     }

@@ -1,6 +1,7 @@
 #include "profile/summary.h"
 
 #include "profile/amount.h"
+#include "profile/pack.h"
 #include "profile/process.h"
 
 #include <string.h>
@@ -110,14 +111,15 @@ static void add_thread(struct builder *builder, const struct process *process,
 {
     struct summary *summary = builder->summary;
     enum side side = process__is_worker(process, thread) ? SIDE_WORKERS : SIDE_RUN;
+    g_autoptr(GArray) tallies = thread__tallies(thread);
 
     amount__add(&summary->threads, thread->count);
     if (side == SIDE_WORKERS)
         amount__add(&summary->workers, thread->count);
     else if (thread__is_used(thread))
         amount__add(&summary->run_ns, thread->run_ns);
-    for (guint i = 0; i < thread->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(thread->tallies, struct tally, i);
+    for (guint i = 0; i < tallies->len; i++) {
+        const struct tally *tally = &g_array_index(tallies, struct tally, i);
 
         if (tally__is_used(tally))
             add_tally(builder, thread, side, tally, sample_period(summary->profile, process));

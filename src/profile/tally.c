@@ -1,6 +1,7 @@
 /* What one thread measured and sampled. */
 #include "profile/amount.h"
 #include "profile/layout.h"
+#include "profile/pack.h"
 
 struct tally *thread__tally(struct thread *thread, uint32_t routine)
 {
@@ -51,8 +52,10 @@ bool tally__is_used(const struct tally *tally)
 
 bool thread__is_used(const struct thread *thread)
 {
-    for (guint i = 0; i < thread->tallies->len; i++) {
-        if (tally__is_used(&g_array_index(thread->tallies, struct tally, i)))
+    g_autoptr(GArray) tallies = thread__tallies(thread);
+
+    for (guint i = 0; i < tallies->len; i++) {
+        if (tally__is_used(&g_array_index(tallies, struct tally, i)))
             return true;
     }
     for (guint i = 0; i < thread->untied->len; i++) {

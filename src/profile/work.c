@@ -1,14 +1,9 @@
 #include "profile/work.h"
 
+#include "profile/mpi_launches.h"
 #include "profile/timeline.h"
 
 static const struct measure unknown = {.quality = QUALITY_UNKNOWN};
-
-bool routine__is_mpi(const struct routine *routine)
-{
-    return g_strcmp0(routine->group, "MPI") == 0 ||
-           g_ascii_strncasecmp(routine->name, "MPI_", strlen("MPI_")) == 0;
-}
 
 /* "At least nothing" says nothing. */
 static struct measure sum_of(double value, bool whole)

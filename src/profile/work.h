@@ -29,5 +29,3 @@ struct measure work__rate(double flops, struct figure time, bool partial);
 
 /* Of an MPI routine's messages, in row->tally.bytes; unknown for any other routine. */
 enum quality work__bytes_quality(const struct routine_summary *row);
-
-bool routine__is_mpi(const struct routine *routine);

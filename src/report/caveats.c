@@ -13,6 +13,23 @@ struct names {
     unsigned count;
 };
 
+static G_GNUC_PRINTF(3, 4) void say(GPtrArray *list, const char *label, const char *format, ...)
+{
+    struct caveat *caveat = g_new(struct caveat, 1);
+    va_list arguments;
+
+    va_start(arguments, format);
+    *caveat = (struct caveat){label, g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    g_ptr_array_add(list, caveat);
+}
+
+static void free_caveat(gpointer caveat)
+{
+    g_free(((struct caveat *)caveat)->text);
+    g_free(caveat);
+}
+
 static void add_name(struct names *names, const char *name, const char *detail)
 {
     if (!names->text)
@@ -68,16 +85,16 @@ static char *describe_cost_limit(const struct profile *profile, enum gap_reason 
     return g_strdup("");
 }
 
-static void write_gaps(const struct summary *summary, const struct page *page, GPtrArray *groups,
-                       enum gap_reason reason)
+static void list_gaps(const struct summary *summary, GPtrArray *list, GPtrArray *groups,
+                      enum gap_reason reason)
 {
     static const char *const phrases[GAP_REASONS][2] = {
-        [GAP_SHED] = {"Shed     ", "Detached to stay within the budget"},
-        [GAP_COST_LIMIT] = {"Cut off  ", "Detached when a process reached PEAK_COST"},
-        [GAP_LATE] = {"Late     ", "Running before the probes were in place"},
-        [GAP_SUSPENDED] = {"Paused   ", "Not recorded while the profiler was stopped"},
-        [GAP_TABLE_FULL] = {"Lost     ", "Missing for want of room, which --table-size adds"},
-        [GAP_UNPROBED] = {"Unprobed ", "Without probes"},
+        [GAP_SHED] = {"Shed", "Detached to stay within the budget"},
+        [GAP_COST_LIMIT] = {"Cut off", "Detached when a process reached PEAK_COST"},
+        [GAP_LATE] = {"Late", "Running before the probes were in place"},
+        [GAP_SUSPENDED] = {"Paused", "Not recorded while the profiler was stopped"},
+        [GAP_TABLE_FULL] = {"Lost", "Missing for want of room, which --table-size adds"},
+        [GAP_UNPROBED] = {"Unprobed", "Without probes"},
     };
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     struct names names = {0};
@@ -97,15 +114,15 @@ static void write_gaps(const struct summary *summary, const struct page *page, G
         add_name(&names, subject, when);
     }
 
-    g_autofree char *list = finish_names(&names);
+    g_autofree char *named = finish_names(&names);
     g_autofree char *limit = describe_cost_limit(summary->profile, reason);
-    if (list)
-        page__say(page, phrases[reason][0], "%s%s: %s.", phrases[reason][1], limit, list);
+    if (named)
+        say(list, phrases[reason][0], "%s%s: %s.", phrases[reason][1], limit, named);
 }
 
 /* Names the routines in whose tally the counter at `field` is not 0. */
-static void write_calls(const struct summary *summary, const struct page *page, size_t field,
-                        const char *lead, const char *phrase)
+static void list_calls(const struct summary *summary, GPtrArray *list, size_t field,
+                       const char *lead, const char *phrase)
 {
     struct names names = {0};
 
@@ -118,12 +135,12 @@ static void write_calls(const struct summary *summary, const struct page *page, 
             add_name(&names, row->routine->name, detail);
     }
 
-    g_autofree char *list = finish_names(&names);
-    if (list)
-        page__say(page, lead, "%s: %s.", phrase, list);
+    g_autofree char *named = finish_names(&names);
+    if (named)
+        say(list, lead, "%s: %s.", phrase, named);
 }
 
-static void write_notes(const struct profile *profile, const struct page *page)
+static void list_notes(const struct profile *profile, GPtrArray *list)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -132,11 +149,11 @@ static void write_notes(const struct profile *profile, const struct page *page)
 
         for (unsigned j = 0; j < notes->len; j++)
             if (g_hash_table_add(seen, notes->pdata[j]) && g_hash_table_size(seen) <= NOTES_SHOWN)
-                page__say(page, "Note     ", "%s", (char *)notes->pdata[j]);
+                say(list, "Note", "%s", (char *)notes->pdata[j]);
     }
     if (g_hash_table_size(seen) > NOTES_SHOWN)
-        page__say(page, "Note     ", "--format json has %u more notes.",
-                  g_hash_table_size(seen) - NOTES_SHOWN);
+        say(list, "Note", "--format json has %u more notes.",
+            g_hash_table_size(seen) - NOTES_SHOWN);
 }
 
 /* The caller owns the result. */
@@ -149,8 +166,7 @@ static char *describe_cost(const struct summary *summary, uint64_t ns)
     return g_strdup_printf("%s (%.*f%% of the run)", cell__time(ns).text, share < 0.1, 100 * share);
 }
 
-static void write_hint(const struct summary *summary, const struct page *page,
-                       const GPtrArray *groups)
+static void list_hint(const struct summary *summary, GPtrArray *list, const GPtrArray *groups)
 {
     struct figure cost = costs__of_exact(summary);
     g_autofree char *amount = describe_cost(summary, cost.ns);
@@ -159,14 +175,14 @@ static void write_hint(const struct summary *summary, const struct page *page,
     for (unsigned i = 0; i < groups->len; i++)
         limited |= ((struct gap_group *)groups->pdata[i])->gap.reason <= GAP_COST_LIMIT;
     if (limited && cost.ns && cost.quality != QUALITY_UNKNOWN)
-        page__say(page, "Exact    ", "--exact counts and times every call, and would add %s %s.",
-                  cost.quality == QUALITY_ESTIMATE ? "about" : "at least", amount);
+        say(list, "Exact", "--exact counts and times every call, and would add %s %s.",
+            cost.quality == QUALITY_ESTIMATE ? "about" : "at least", amount);
     else if (limited)
-        page__say(page, "Exact    ", "--exact counts and times every call, at %s for each.",
-                  cell__time(summary->call_cost_ns).text);
+        say(list, "Exact", "--exact counts and times every call, at %s for each.",
+            cell__time(summary->call_cost_ns).text);
 }
 
-static void write_costs(const struct summary *summary, const struct page *page)
+static void list_costs(const struct summary *summary, GPtrArray *list)
 {
     struct fixed_costs fixed = costs__fixed(summary->profile);
     g_autofree char *overhead = describe_cost(summary, summary->overhead_ns);
@@ -189,11 +205,12 @@ static void write_costs(const struct summary *summary, const struct page *page)
     if (fixed.outside_ns)
         g_string_append_printf(text, " Processes outside the scope paid %s.",
                                cell__time(fixed.outside_ns).text);
-    page__say(page, "Cost     ", "%s", text->str);
+    say(list, "Cost", "%s", text->str);
 }
 
-void caveats__write(const struct summary *summary, const struct page *page)
+GPtrArray *caveats__list(const struct summary *summary)
 {
+    GPtrArray *list = g_ptr_array_new_with_free_func(free_caveat);
     const GPtrArray *unsorted = gaps__groups(summary->gaps);
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
@@ -206,17 +223,30 @@ void caveats__write(const struct summary *summary, const struct page *page)
     }
     g_ptr_array_sort_with_data(groups, longest_routine_first, places);
     for (enum gap_reason reason = 0; reason < GAP_REASONS; reason++)
-        write_gaps(summary, page, groups, reason);
+        list_gaps(summary, list, groups, reason);
     if (summary->lost_calls)
-        page__say(page, "Lost     ", "%s calls were seen but could not be recorded.",
-                  cell__count(summary->lost_calls).text);
-    write_calls(summary, page, offsetof(struct tally, in_progress), "Open     ",
-                "Calls in progress at the end, with their time so far");
-    write_calls(summary, page, offsetof(struct tally, missed_calls), "Untimed  ",
-                "Calls whose return was not seen, so that their time is missing");
-    write_calls(summary, page, offsetof(struct tally, sampled_calls), "Sampled  ",
-                "Calls that were counted, and whose time is from samples");
-    write_notes(summary->profile, page);
-    write_hint(summary, page, groups);
-    write_costs(summary, page);
+        say(list, "Lost", "%s calls were seen but could not be recorded.",
+            cell__count(summary->lost_calls).text);
+    list_calls(summary, list, offsetof(struct tally, in_progress), "Open",
+               "Calls in progress at the end, with their time so far");
+    list_calls(summary, list, offsetof(struct tally, missed_calls), "Untimed",
+               "Calls whose return was not seen, so that their time is missing");
+    list_calls(summary, list, offsetof(struct tally, sampled_calls), "Sampled",
+               "Calls that were counted, and whose time is from samples");
+    list_notes(summary->profile, list);
+    list_hint(summary, list, groups);
+    list_costs(summary, list);
+    return list;
+}
+
+void caveats__write(const struct summary *summary, const struct page *page)
+{
+    g_autoptr(GPtrArray) list = caveats__list(summary);
+
+    for (unsigned i = 0; i < list->len; i++) {
+        const struct caveat *caveat = list->pdata[i];
+        g_autofree char *lead = g_strdup_printf("%-9s", caveat->label);
+
+        page__say(page, lead, "%s", caveat->text);
+    }
 }

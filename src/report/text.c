@@ -2,6 +2,7 @@
 #include "profile/balance.h"
 #include "report/caveats.h"
 #include "report/formats.h"
+#include "report/labels.h"
 #include "report/mpi.h"
 
 #include <inttypes.h>
@@ -9,7 +10,6 @@
 #define NARROWEST 60
 #define TOP_ROUTINES 20
 #define TOP_SPREADS 5
-#define LONGEST_SUBJECT 200
 
 enum routine_column {
     NAME,
@@ -28,41 +28,12 @@ static const char *plural(uint64_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-/* How many bytes of a long text to show, without cutting a character in two. */
-static int shown_length(const char *text)
-{
-    int length = strnlen(text, LONGEST_SUBJECT);
-
-    while (length > LONGEST_SUBJECT - 3 && (text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
-/* The different values of one field of the runs, of which the first few are named. */
-static char *describe_runs(const struct profile *profile, size_t field, const char *separator)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    GString *text = g_string_new(NULL);
-
-    for (unsigned i = 0; i < profile->runs->len; i++) {
-        char *value = G_STRUCT_MEMBER(char *, profile->runs->pdata[i], field);
-
-        if (value && g_hash_table_add(seen, value) && g_hash_table_size(seen) <= 3)
-            g_string_append_printf(text, "%s%.*s%s", text->len ? separator : "",
-                                   shown_length(value), value,
-                                   strlen(value) > LONGEST_SUBJECT ? "..." : "");
-    }
-    if (g_hash_table_size(seen) > 3)
-        g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - 3);
-    return g_string_free(text, FALSE);
-}
-
 static void write_head(const struct summary *summary, const struct page *page)
 {
     const struct profile *profile = summary->profile;
-    g_autofree char *subject = describe_runs(profile, offsetof(struct run, subject), "; ");
-    g_autofree char *hosts = describe_runs(profile, offsetof(struct run, host), ", ");
-    g_autofree char *targets = describe_runs(profile, offsetof(struct run, targets), "; ");
+    g_autofree char *subject = labels__of_runs(profile, offsetof(struct run, subject), "; ");
+    g_autofree char *hosts = labels__of_runs(profile, offsetof(struct run, host), ", ");
+    g_autofree char *targets = labels__of_runs(profile, offsetof(struct run, targets), "; ");
 
     page__say(page, "Profile of ", "%s", subject);
     page__say(page, "Observed   ", "%s on %s, in %s process%s and %s thread%s",
@@ -169,33 +140,10 @@ static bool write_routines(const struct summary *summary, struct page *page, GHa
     return columns & 1U << OWN;
 }
 
-static bool has_several_hosts(const struct profile *profile)
-{
-    struct run *const *runs = (struct run *const *)profile->runs->pdata;
-
-    for (unsigned i = 1; i < profile->runs->len; i++)
-        if (g_strcmp0(runs[i]->host, runs[0]->host))
-            return true;
-    return false;
-}
-
-/* The caller owns the result. */
-static char *name_process(const struct process *process, bool with_host)
-{
-    if (!process || !process->pid)
-        return g_strdup("");
-    if (process->rank >= 0)
-        return g_strdup_printf("rank %d", process->rank);
-    if (with_host && process->host)
-        return g_strdup_printf("pid %d on %.*s", process->pid, (int)strcspn(process->host, "."),
-                               process->host);
-    return g_strdup_printf("pid %d", process->pid);
-}
-
 static void add_spread_row(struct table *table, struct page *page, const char *name,
                            const struct spread *spread, bool with_host)
 {
-    g_autofree char *who = name_process(spread->slowest, with_host);
+    g_autofree char *who = labels__of_process(spread->slowest, with_host);
 
     table__add(table, name);
     table__add(table, page__figure(page, spread->min).text);
@@ -212,7 +160,7 @@ static void write_balance(const struct summary *summary, struct page *page, bool
         g_strdup_printf("Over %s processes", cell__count(balance->processes).text);
     struct table *table =
         table__new((const char *[]){title, "Min", "Mean", "Max", "Max in", NULL}, 0, 4);
-    bool with_host = has_several_hosts(summary->profile);
+    bool with_host = labels__need_host(summary->profile);
 
     add_spread_row(table, page, "all libraries", &balance->inside, with_host);
     for (unsigned i = 0; i < shown; i++)

@@ -1,0 +1,14 @@
+/* What reports call runs and processes. The caller owns each text. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* The different values of the text at offset `field` in the runs, of which the first few are named.
+ */
+char *labels__of_runs(const struct profile *profile, size_t field, const char *separator);
+
+/* Whether the runs were on several hosts. */
+bool labels__need_host(const struct profile *profile);
+
+/* "rank 3" or "pid 12"; empty for NULL and for a folded entry. */
+char *labels__of_process(const struct process *process, bool with_host);
