@@ -116,7 +116,8 @@ static void draw_columns(const struct chart *chart, guint which, GString *out)
             bars__box(box, series->colour, datum->y.certainty, tip_of(series, datum).text, out);
         if (datum->peak > 0)
             g_string_append_printf(
-                out, "<line class=\"peak\" x1=\"%.4g%%\" x2=\"%.4g%%\" y1=\"%.4g%%\" y2=\"%.4g%%\"/>",
+                out,
+                "<line class=\"peak\" x1=\"%.4g%%\" x2=\"%.4g%%\" y1=\"%.4g%%\" y2=\"%.4g%%\"/>",
                 box.x, box.x + box.width, down(chart, datum->peak), down(chart, datum->peak));
     }
 }

@@ -33,11 +33,6 @@ struct heatmap *heatmap__new(guint size, enum unit unit)
     return map;
 }
 
-guint heatmap__block(const struct heatmap *map)
-{
-    return map->block;
-}
-
 static struct quantity *cell_at(const struct heatmap *map, guint row, guint column)
 {
     return &map->cells[row * map->side + column];
@@ -49,10 +44,11 @@ void heatmap__add(struct heatmap *map, guint row, guint column, struct quantity 
         quantity__add(cell_at(map, row / map->block, column / map->block), value);
 }
 
-void heatmap__doubt_row(struct heatmap *map, guint row, enum certainty certainty)
+void heatmap__doubt(struct heatmap *map, guint first, guint end)
 {
-    if (row < map->size)
-        map->doubts[row / map->block] = MAX(map->doubts[row / map->block], certainty);
+    end = MIN(end, map->size);
+    for (guint row = first / map->block; first < end && row <= (end - 1) / map->block; row++)
+        map->doubts[row] = CERTAINTY_UNKNOWN;
 }
 
 static void settle(struct heatmap *map)

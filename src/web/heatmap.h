@@ -9,14 +9,12 @@
 /* Of `size` rows and columns, which is at least 1. All cells start as exactly 0. */
 struct heatmap *heatmap__new(guint size, enum unit unit);
 
-/* How many rows, and columns, a cell sums. */
-guint heatmap__block(const struct heatmap *map);
-
 /* What lies outside the matrix is left out. */
 void heatmap__add(struct heatmap *map, guint row, guint column, struct quantity value);
 
-/* Says that the whole row is no surer than this. */
-void heatmap__doubt_row(struct heatmap *map, guint row, enum certainty certainty);
+/* Says that the rows from `first` up to before `end` may lack something: their cells are lower
+ * bounds, and those that are empty are unknown. */
+void heatmap__doubt(struct heatmap *map, guint first, guint end);
 
 /* Writes it as a figure, and frees it. `rows` and `columns` name the axes. */
 void heatmap__finish(struct heatmap *map, const char *title, const char *rows, const char *columns,

@@ -1,0 +1,51 @@
+/* The sections of the HTML report, and what they share. */
+#pragma once
+
+#include "profile/mpi_summary.h"
+#include "profile/work.h"
+#include "web/chart.h"
+#include "web/document.h"
+#include "web/sheet.h"
+
+struct html {
+    const struct summary *summary;
+    const struct mpi_summary *mpi; /* NULL if MPI was not profiled */
+    struct document *document;
+    GString *out;        /* the document's body */
+    GHashTable *places;  /* a library's path -> 1 + its place in summary->libraries */
+    GHashTable *clashes; /* the file names that several libraries have */
+};
+
+/* Each writes its sections, or nothing if the profile has nothing for them. */
+void html_overview__write(const struct html *html, const char *subject);
+void html_routines__write(const struct html *html);
+void html_timeline__write(const struct html *html);
+void html_latency__write(const struct html *html);
+void html_sizes__write(const struct html *html);
+void html_calls__write(const struct html *html);
+void html_balance__write(const struct html *html);
+void html_mpi__write(const struct html *html);
+
+/* Parts of MPI's section. */
+void html_mpi__write_sizes(const struct html *html);
+void html_mpi__write_pairs(const struct html *html);
+
+struct quantity html__quantity(double value, enum unit unit, enum quality quality);
+struct quantity html__time(struct figure figure);
+struct quantity html__share(struct figure figure, uint64_t whole_ns);
+struct quantity html__span(uint64_t ns); /* of an observation, which is unknown if 0 */
+struct quantity html__count(uint64_t count, bool complete);
+struct quantity html__measure(struct measure measure, enum unit unit);
+struct quantity html__traffic(struct mpi_count count, enum unit unit);
+
+/* A library has one colour and one short name throughout the page. `path` is the profile's own. */
+unsigned html__colour(const struct html *html, const char *path);
+struct label html__library(const struct html *html, const char *path);
+const char *html__path_of(const struct html *html, const struct routine *routine);
+
+/* A cell with the routine's name, in its library's colour. */
+void html__routine_cell(const struct html *html, struct sheet *sheet, const struct routine *routine,
+                        unsigned depth);
+
+/* Says so if a list was cut short. `what` is a plural. */
+void html__note_rest(const struct html *html, guint shown, guint all, const char *what);

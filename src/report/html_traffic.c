@@ -1,0 +1,232 @@
+/* What MPI moved: the sizes of messages, and who sent them to whom. */
+#include "report/html_parts.h"
+
+#include "web/heatmap.h"
+
+#define CALLS_IN_CURVES 6
+#define CORNER_RANKS 64
+#define MOST_PAIRS 10
+#define ZERO_BYTES_AT 0.5 /* on a logarithmic axis, empty messages go left of one byte */
+
+enum aspect {
+    ASPECT_BYTES,
+    ASPECT_CALLS,
+    ASPECT_TIME,
+    ASPECTS,
+};
+
+static const enum unit units[ASPECTS] = {UNIT_BYTES, UNIT_COUNT, UNIT_SECONDS};
+
+static struct quantity aspect_of(const struct mpi_traffic *traffic, enum aspect aspect)
+{
+    if (aspect == ASPECT_TIME)
+        return html__time(traffic->time);
+    return html__traffic(aspect == ASPECT_BYTES ? traffic->bytes : traffic->calls, units[aspect]);
+}
+
+static struct datum octave_of(const GArray *octaves, guint index, enum aspect aspect)
+{
+    const struct mpi_size_summary *size = &g_array_index(octaves, struct mpi_size_summary, index);
+    double from = size->bytes ? (double)size->bytes : ZERO_BYTES_AT;
+    struct datum datum = {.x = from, .x_end = 2 * from, .y = aspect_of(&size->traffic, aspect)};
+
+    datum.tip = size->bytes ? label__of("%s to under %s", unit__text(UNIT_BYTES, from).text,
+                                        unit__text(UNIT_BYTES, 2 * from).text)
+                            : label__of("empty");
+    return datum;
+}
+
+static const struct axis size_axis = {.title = "bytes in a call", .unit = UNIT_BYTES, .log = true};
+
+static void write_distribution(const GArray *octaves, enum aspect aspect, GString *out)
+{
+    static const char *const titles[ASPECTS] = {"Data, by size", "Calls, by size", "Time, by size"};
+    struct chart *chart =
+        chart__new(CHART_COLUMNS, size_axis, (struct axis){.unit = units[aspect]});
+
+    chart__series(chart, NULL, 0);
+    for (guint i = 0; i < octaves->len; i++) {
+        struct datum datum = octave_of(octaves, i, aspect);
+
+        chart__add(chart, &datum);
+    }
+    chart__finish(chart, titles[aspect], NULL, out);
+}
+
+/* Parts of a sum that is not exact may be off either way. */
+static void add_curve(struct chart *chart, const GArray *octaves, enum aspect aspect)
+{
+    struct quantity all = {0};
+    double so_far = 0;
+
+    for (guint i = 0; i < octaves->len; i++)
+        quantity__add(&all, octave_of(octaves, i, aspect).y);
+    for (guint i = 0; i < octaves->len; i++) {
+        struct datum datum = octave_of(octaves, i, aspect);
+
+        so_far += quantity__extent(datum.y);
+        datum.y =
+            quantity__of(so_far / all.value, UNIT_SHARE, MIN(all.certainty, CERTAINTY_ESTIMATE));
+        datum.x = datum.x_end;
+        datum.tip = label__of("under %s", unit__text(UNIT_BYTES, datum.x).text);
+        chart__add(chart, &datum);
+    }
+}
+
+static void write_curves(const GPtrArray *calls, enum aspect aspect, const char *title,
+                         GString *out)
+{
+    struct chart *chart =
+        chart__new(CHART_LINES, size_axis, (struct axis){.unit = UNIT_SHARE, .high = 1});
+
+    for (guint i = 0, shown = 0; i < calls->len && shown < CALLS_IN_CURVES; i++) {
+        const struct mpi_call_summary *call = calls->pdata[i];
+        g_autoptr(GArray) octaves = mpi_sizes__by_octave(call->sizes);
+
+        if (!octaves->len)
+            continue;
+        chart__series(chart, call->name, shown++);
+        add_curve(chart, octaves, aspect);
+    }
+    chart__finish(chart, title, "cumulative, of those with a known size", out);
+}
+
+static void note_traffic(const struct mpi_traffic *traffic, const char *what, GString *out)
+{
+    if (traffic->calls.value)
+        document__note(out, "Not shown: %s %s, which took %s.",
+                       quantity__text(aspect_of(traffic, ASPECT_CALLS)).text, what,
+                       quantity__text(aspect_of(traffic, ASPECT_TIME)).text);
+}
+
+void html_mpi__write_sizes(const struct html *html)
+{
+    const struct mpi_summary *mpi = html->mpi;
+    g_autoptr(GArray) octaves = mpi_sizes__by_octave(mpi->sizes);
+
+    if (!octaves->len && !mpi->unsized.calls.value && !mpi->overflow.calls.value)
+        return;
+    g_string_append(html->out, "<h3>Message sizes</h3>");
+    if (octaves->len) {
+        g_string_append(html->out, "<div class=\"thirds\">");
+        for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+            write_distribution(octaves, aspect, html->out);
+        g_string_append(html->out, "</div><div class=\"halves\">");
+        write_curves(mpi->totals.by_call, ASPECT_CALLS, "Calls up to a size", html->out);
+        write_curves(mpi->totals.by_call, ASPECT_TIME, "Time up to a size", html->out);
+        g_string_append(html->out, "</div>");
+    }
+    note_traffic(&mpi->unsized, "calls of unknown size", html->out);
+    note_traffic(&mpi->overflow, "calls in the overflow entry of a full table", html->out);
+}
+
+static const struct mpi_pair_summary *pair_at(const GArray *pairs, guint index)
+{
+    return &g_array_index(pairs, struct mpi_pair_summary, index);
+}
+
+/* An empty cell means "nothing" only if its sender is in the profile, and no send was missed. */
+static void doubt_rows(const struct mpi_summary *mpi, struct heatmap *map)
+{
+    int64_t next = 0;
+
+    if (!mpi->pairs_complete)
+        heatmap__doubt(map, 0, mpi->size);
+    for (guint i = 0; i < mpi->ranks->len; i++) {
+        const struct mpi_rank_summary *rank =
+            &g_array_index(mpi->ranks, struct mpi_rank_summary, i);
+        const struct mpi_rank_summary *after = i + 1 < mpi->ranks->len ? rank + 1 : NULL;
+
+        if (rank->process->rank > next)
+            heatmap__doubt(map, next, rank->process->rank);
+        next = MAX(next, rank->process->rank + 1LL);
+        if (after && after->launch == rank->launch)
+            continue;
+        heatmap__doubt(map, next, ((struct mpi_launch *)mpi->launches->pdata[rank->launch])->size);
+        next = 0;
+    }
+}
+
+static void write_matrices(const struct mpi_summary *mpi, guint ranks, GString *out)
+{
+    static const char *const titles[ASPECTS] = {"Volume", "Messages", "Time in sends"};
+
+    g_string_append(out, "<div class=\"thirds matrices\">");
+    for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+        struct heatmap *map = heatmap__new(ranks, units[aspect]);
+
+        for (guint i = 0; i < mpi->pairs->len; i++) {
+            const struct mpi_pair_summary *pair = pair_at(mpi->pairs, i);
+
+            heatmap__add(map, pair->from, pair->to, aspect_of(&pair->traffic, aspect));
+        }
+        doubt_rows(mpi, map);
+        heatmap__finish(map, titles[aspect], "from rank", "to rank", out);
+    }
+    g_string_append(out, "</div>");
+}
+
+static bool is_heavier(const struct mpi_pair_summary *one, const struct mpi_pair_summary *other)
+{
+    if (one->traffic.bytes.value != other->traffic.bytes.value)
+        return one->traffic.bytes.value > other->traffic.bytes.value;
+    return one->traffic.calls.value > other->traffic.calls.value;
+}
+
+/* There may be millions of pairs, so they are not sorted. The caller owns the array. */
+static GPtrArray *heaviest_pairs(const GArray *pairs)
+{
+    GPtrArray *heaviest = g_ptr_array_new();
+
+    for (guint i = 0; i < pairs->len; i++) {
+        guint place = heaviest->len;
+
+        while (place && is_heavier(pair_at(pairs, i), heaviest->pdata[place - 1]))
+            place--;
+        g_ptr_array_insert(heaviest, place, (void *)pair_at(pairs, i));
+        g_ptr_array_set_size(heaviest, MIN(heaviest->len, MOST_PAIRS));
+    }
+    return heaviest;
+}
+
+static void write_heaviest(const struct html *html)
+{
+    static const struct column columns[] = {
+        {.title = "From"},          {.title = "To"},
+        {.title = "Volume"},        {.title = "Messages"},
+        {.title = "Time in sends"}, {0},
+    };
+    g_autoptr(GPtrArray) pairs = heaviest_pairs(html->mpi->pairs);
+    struct sheet sheet = {.out = html->out, .columns = columns};
+
+    g_string_append(html->out, "<h3>The heaviest pairs</h3>");
+    sheet__begin(&sheet);
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct mpi_pair_summary *pair = pairs->pdata[i];
+
+        sheet__quantity(&sheet, html__quantity(pair->from, UNIT_INDEX, QUALITY_EXACT));
+        sheet__quantity(&sheet, html__quantity(pair->to, UNIT_INDEX, QUALITY_EXACT));
+        for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+            sheet__quantity(&sheet, aspect_of(&pair->traffic, aspect));
+    }
+    sheet__end(&sheet);
+    html__note_rest(html, pairs->len, html->mpi->pairs->len, "pairs");
+}
+
+void html_mpi__write_pairs(const struct html *html)
+{
+    const struct mpi_summary *mpi = html->mpi;
+
+    if (!mpi->pairs->len && !mpi->unpaired.calls.value)
+        return;
+    g_string_append(html->out, "<h3>Who sent to whom</h3>");
+    if (mpi->pairs->len)
+        write_matrices(mpi, mpi->size, html->out);
+    note_traffic(&mpi->unpaired, "messages whose sender or receiver is not known", html->out);
+    if (mpi->pairs->len && mpi->size > HEATMAP_CELLS) {
+        markup__add(html->out, "<h3>The first %d ranks, one by one</h3>", CORNER_RANKS);
+        write_matrices(mpi, CORNER_RANKS, html->out);
+    }
+    if (mpi->pairs->len)
+        write_heaviest(html);
+}
