@@ -103,6 +103,8 @@ static void stop_detached(struct session *session, int number)
 
     kill(getpid(), number);
     set_suspended(session, true);
+    if (session->on_stop)
+        session->on_stop(session->stop_context, true);
     sigpending(&set);
 
     /* The kernel drops these signals in a process group that no shell controls. With a command we
@@ -113,6 +115,8 @@ static void stop_detached(struct session *session, int number)
     sigaddset(&set, number);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
+    if (session->on_stop)
+        session->on_stop(session->stop_context, false);
     set_suspended(session, false);
 }
 
@@ -149,16 +153,22 @@ bool session__is_due(const struct session *session)
     return clock__now() >= session->deadline_ns;
 }
 
+void session__warn_of_missing_targets(const struct session *session)
+{
+    g_autoptr(GPtrArray) missing = targets__missing(session->settings.targets);
+
+    for (unsigned i = 0; i < missing->len; i++)
+        error__print("warning: %s", (char *)missing->pdata[i]);
+}
+
 bool session__report(struct session *session, FILE *stream)
 {
     unsigned routines;
     struct profile *profile = capture__finish(g_steal_pointer(&session->capture), &routines);
     struct run *run = profile->runs->pdata[0];
-    g_autoptr(GPtrArray) missing = targets__missing(session->settings.targets);
 
     pulse__stop(g_steal_pointer(&session->pulse));
-    for (unsigned i = 0; i < missing->len; i++)
-        error__print("warning: %s", (char *)missing->pdata[i]);
+    session__warn_of_missing_targets(session);
     if (!routines)
         error__print("nothing to probe: no file that was loaded defines a target (%s); name "
                      "functions with -t",

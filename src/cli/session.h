@@ -17,6 +17,9 @@ struct session {
     uint64_t deadline_ns;
     uint64_t wake_ns; /* session__wait returns by then */
     int input;        /* and when this is readable; -1 for none */
+    /* If not NULL, it is called before and after a stop, while no probe is attached. */
+    void (*on_stop)(void *context, bool stopped);
+    void *stop_context;
 };
 
 /* Checks all that can be checked without a probe. Undone by session__clear, also after an error. */
@@ -34,6 +37,8 @@ void session__start(struct session *session, const char *subject);
 bool session__wait(struct session *session, struct signalfd_siginfo *signal);
 
 bool session__is_due(const struct session *session);
+
+void session__warn_of_missing_targets(const struct session *session);
 
 /* Ends the capture, and saves and prints its profile. False if any of that failed, or if there was
  * nothing to probe. */
