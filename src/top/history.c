@@ -114,23 +114,64 @@ static void update_process(struct history *history, const struct process *proces
     entry->job_key = job_key_of(process);
 }
 
-static void add_process(struct history *history, const struct process *process,
-                        const struct profile *from)
+static void forget(struct history *history, struct entry *entry)
 {
-    if (process->pid) {
-        update_process(history, process, from);
-        return;
-    }
+    g_hash_table_remove(history->keys, entry->key);
+    g_ptr_array_remove(history->entries, entry);
+}
 
-    struct entry *entry = folded_entry(history, process);
-    for (enum span span = 0; span < SPANS; span++)
-        effort__add(entry->spans[span], history->names, process, from);
+/* A process that was running and is now not told of has been folded, with all that it had done. */
+static void add_folded(struct history *history, struct entry *sum, struct process *now)
+{
+    struct process *before = effort__new(now);
+
+    for (guint i = history->entries->len; i-- > 0;) {
+        struct entry *entry = history->entries->pdata[i];
+        const struct process *process = entry->spans[SPAN_WHOLE];
+
+        if (process->running && entry->snapshot < history->snapshots &&
+            g_str_equal(entry->job_key, sum->job_key)) {
+            effort__add(before, history->names, process, history->names);
+            forget(history, entry);
+        }
+    }
+    replace(&sum->spans[SPAN_INTERVAL], effort__between(before, now));
+    effort__add(sum->spans[SPAN_WHOLE], history->names, now, history->names);
+    process__free(before);
+}
+
+static void add_processes(struct history *history, const struct profile *from)
+{
+    g_autoptr(GHashTable) folded =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process__free);
+    GHashTableIter iterator;
+
+    for (guint i = 0; i < from->processes->len; i++) {
+        const struct process *process = from->processes->pdata[i];
+
+        if (process->pid) {
+            update_process(history, process, from);
+            continue;
+        }
+
+        struct entry *sum = folded_entry(history, process);
+        if (!g_hash_table_contains(folded, sum))
+            g_hash_table_insert(folded, sum, effort__new(process));
+        effort__add(g_hash_table_lookup(folded, sum), history->names, process, from);
+    }
+    g_hash_table_iter_init(&iterator, folded);
+    for (void *sum, *now; g_hash_table_iter_next(&iterator, &sum, &now);)
+        add_folded(history, sum, now);
+    for (guint i = 0; i < history->entries->len; i++) {
+        struct entry *entry = history->entries->pdata[i];
+
+        entry->spans[SPAN_WHOLE]->running &= entry->snapshot == history->snapshots;
+    }
 }
 
 static void start_interval(struct entry *entry)
 {
     replace(&entry->spans[SPAN_INTERVAL], effort__new(entry->spans[SPAN_WHOLE]));
-    entry->spans[SPAN_WHOLE]->running = false;
     g_hash_table_remove_all(entry->open);
 }
 
@@ -170,8 +211,7 @@ static void fold_oldest(struct history *history, bool jobs)
         struct entry *sum = folded_entry(history, jobs ? NULL : process);
 
         effort__add(sum->spans[SPAN_WHOLE], history->names, process, history->names);
-        g_hash_table_remove(history->keys, entry->key);
-        g_ptr_array_remove(history->entries, entry);
+        forget(history, entry);
     }
 }
 
@@ -201,8 +241,7 @@ void history__add(struct history *history, const struct snapshot *snapshot)
         add_run(history, profile->runs->pdata[0]);
     for (guint i = 0; i < history->entries->len; i++)
         start_interval(history->entries->pdata[i]);
-    for (guint i = 0; i < profile->processes->len; i++)
-        add_process(history, profile->processes->pdata[i], profile);
+    add_processes(history, profile);
     fold_oldest(history, false);
     fold_oldest(history, true);
 }

@@ -136,6 +136,22 @@ TEST(an_ended_process_stays_and_its_pid_can_return)
                  " 100 ms 100\n\n");
 }
 
+TEST(a_process_that_the_capture_folds_counts_once)
+{
+    g_autoptr(history_t) history = started_history();
+    struct snapshot *scene = scene_at(1);
+
+    cast_calls(scene, 10, "7", "ddot_", 300);
+    play(history, scene);
+    scene = scene_at(2);
+    for (int i = 0; i < 2; i++) {
+        cast_calls(scene, 0, "7", "ddot_", 250);
+        last_cast(scene)->running = false;
+    }
+    play(history, scene);
+    assert_shows(plain(history, VIEW_JOB), "\n7 ada 0 2 0.20 - 200 500 ms 500\n");
+}
+
 TEST(endless_short_jobs_take_bounded_room_and_lose_no_call)
 {
     g_autoptr(history_t) history = started_history();
@@ -218,6 +234,7 @@ int main(void)
         cmocka_unit_test(nothing_seen_during_a_stop_is_not_idleness),
         cmocka_unit_test(a_call_that_spans_intervals_gives_estimates),
         cmocka_unit_test(an_ended_process_stays_and_its_pid_can_return),
+        cmocka_unit_test(a_process_that_the_capture_folds_counts_once),
         cmocka_unit_test(endless_short_jobs_take_bounded_room_and_lose_no_call),
         cmocka_unit_test(the_head_gives_costs_of_the_interval_and_losses),
         cmocka_unit_test(names_stay_text_at_every_width),
