@@ -12,7 +12,8 @@
 struct sites_total {
     uint64_t calls, sampled_ns;
     bool unplaced;
-    unsigned first_edge, edges; /* those of which it is the parent */
+    unsigned first_edge, edges;        /* those of which it is the parent */
+    const struct loose_edge *heaviest; /* of those that lead to it: its callees go below this */
     bool expanded;
 };
 
@@ -135,13 +136,15 @@ static void descend(const struct builder *builder, const GArray *edges, uint32_t
         struct visit visit = g_array_index(stack, struct visit, stack->len - 1);
         const struct loose_edge *edge = &g_array_index(edges, struct loose_edge, visit.edge);
         struct sites_total *callee = &builder->totals[edge->part.row->tally.routine];
+        bool expands = !callee->expanded && callee->heaviest == edge;
         struct call_edge entry = {
             edge->part, edge->parent < routines->len ? routines->pdata[edge->parent] : NULL,
-            visit.depth, callee->expanded && callee->edges};
+            visit.depth, !expands && callee->edges};
 
         g_array_append_val(builder->calls->tree, entry);
         g_array_set_size(stack, stack->len - 1);
-        push_callees(stack, callee, visit.depth + 1);
+        if (expands)
+            push_callees(stack, callee, visit.depth + 1);
     }
 }
 
@@ -159,9 +162,12 @@ static void grow_tree(const struct builder *builder, const struct process *by_pa
     }
     g_array_sort(edges, by_parent);
     for (unsigned i = 0; i < edges->len; i++) {
-        struct sites_total *parent =
-            &builder->totals[g_array_index(edges, struct loose_edge, i).parent];
+        const struct loose_edge *edge = &g_array_index(edges, struct loose_edge, i);
+        struct sites_total *parent = &builder->totals[edge->parent];
+        struct sites_total *callee = &builder->totals[edge->part.row->tally.routine];
 
+        if (callee != parent && (!callee->heaviest || longest_first(edge, callee->heaviest) < 0))
+            callee->heaviest = edge;
         if (!parent->edges++)
             parent->first_edge = i;
     }

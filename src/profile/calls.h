@@ -21,7 +21,7 @@ struct call_edge {
     struct call_part part;
     const struct routine *parent; /* NULL for calls outside all profiled routines */
     unsigned depth;               /* in the tree; 0 at its top */
-    bool repeated; /* the routine has callees, which are listed where it appeared before */
+    bool repeated; /* the routine has callees, which are listed where it takes the most time */
 };
 
 struct calls {

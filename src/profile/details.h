@@ -34,6 +34,9 @@ struct shape {
     double flops, timed_flops;             /* 0 if the routine has no formula */
 };
 
+/* As files and JSON spell it. */
+const char *shape_kind__name(enum shape_kind kind);
+
 /* ---- Callers ---- */
 
 /* A return address, resolved while the files were at hand. */

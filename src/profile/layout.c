@@ -255,6 +255,11 @@ const char *gap_reason__name(enum gap_reason reason)
     return gap_reasons[reason];
 }
 
+const char *shape_kind__name(enum shape_kind kind)
+{
+    return shape_kinds[kind];
+}
+
 static void widen(const struct field *field, char *sum, const char *part)
 {
     uint64_t *extreme = (uint64_t *)(sum + field->offset);

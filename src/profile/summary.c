@@ -274,15 +274,26 @@ struct summary *summary__of_profile(const struct profile *profile)
     return finish(&builder);
 }
 
-struct summary *summary__of_process(const struct summary *whole, const struct process *process)
+struct summary *summary__of_processes(const struct summary *whole,
+                                      const struct process *const *processes, guint count)
 {
     struct builder builder = start(whole->profile, whole);
+    struct summary *summary = builder.summary;
 
-    builder.summary->sample_ns = sample_period(whole->profile, process);
-    builder.summary->gaps = gaps__new(whole->profile);
-    gaps__add_process(builder.summary->gaps, process);
-    add_process(&builder, process);
+    summary->sample_ns = 0;
+    summary->gaps = gaps__new(whole->profile);
+    for (guint i = 0; i < count; i++) {
+        summary->sample_ns = MAX(summary->sample_ns, sample_period(whole->profile, processes[i]));
+        gaps__add_process(summary->gaps, processes[i]);
+    }
+    for (guint i = 0; i < count; i++)
+        add_process(&builder, processes[i]);
     return finish(&builder);
+}
+
+struct summary *summary__of_process(const struct summary *whole, const struct process *process)
+{
+    return summary__of_processes(whole, &process, 1);
 }
 
 struct summary *summary__of_thread(const struct summary *of_process, const struct process *process,

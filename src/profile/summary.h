@@ -38,6 +38,8 @@ struct summary {
 /* The caller owns each result, which must outlive neither the profile nor the summary passed. */
 struct summary *summary__of_profile(const struct profile *profile);
 struct summary *summary__of_process(const struct summary *whole, const struct process *process);
+struct summary *summary__of_processes(const struct summary *whole,
+                                      const struct process *const *processes, guint count);
 struct summary *summary__of_thread(const struct summary *of_process, const struct process *process,
                                    const struct thread *thread);
 void summary__free(struct summary *summary);

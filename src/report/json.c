@@ -1,276 +1,280 @@
-/* JSON for scripts. It is written piece by piece, since a tree of it all could be huge. */
-#include "profile/amount.h"
+/* JSON for scripts. */
 #include "profile/costs.h"
+#include "profile/timeline.h"
 #include "report/formats.h"
+#include "report/json_parts.h"
 #include "report/mpi.h"
 
-#include <jansson.h>
-#include <math.h>
+#define TIMELINE_STEPS 200
 
-/* ASCII, since a terminal obeys some control characters that JSON lets through. */
-#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
-
-static json_t *text(const char *string)
+static void write_share(struct stream *stream, const char *key, const struct summary *summary,
+                        struct figure figure)
 {
-    g_autofree char *valid = string ? g_utf8_make_valid(string, -1) : NULL;
-
-    return valid ? json_string(valid) : json_null();
+    stream__real_if(stream, key, figure__share(figure, summary->run_ns), true);
 }
 
-static json_t *seconds(uint64_t ns)
+static void write_histogram(struct stream *stream, const struct tally *tally)
 {
-    return json_real(ns / 1e9);
-}
-
-static json_t *count(uint64_t number)
-{
-    return json_integer(MIN(number, AMOUNT_MAX));
-}
-
-static json_t *real_or_null(double number, bool known)
-{
-    return known && isfinite(number) ? json_real(number) : json_null();
-}
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new(object, key, value);
-}
-
-/* NAME_s, NAME_quality and NAME_error_s. */
-static void set_figure(json_t *object, const char *name, struct figure figure)
-{
-    bool known = figure.quality != QUALITY_UNKNOWN;
-    char key[32];
-
-    snprintf(key, sizeof(key), "%s_s", name);
-    set(object, key, real_or_null(figure.ns / 1e9, known));
-    snprintf(key, sizeof(key), "%s_quality", name);
-    set(object, key, json_string(quality__name(figure.quality)));
-    snprintf(key, sizeof(key), "%s_error_s", name);
-    set(object, key, real_or_null(figure.error_ns / 1e9, figure.quality <= QUALITY_ESTIMATE));
-}
-
-static json_t *share(const struct summary *summary, struct figure figure)
-{
-    return real_or_null(figure__share(figure, summary->run_ns), true);
-}
-
-static json_t *histogram(const struct tally *tally)
-{
-    json_t *buckets = json_array();
-
+    stream__open(stream, "histogram", '[');
     for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
         uint64_t to_ns = 1ULL << (HISTOGRAM_SHIFT + i);
 
-        if (tally->histogram[i])
-            json_array_append_new(
-                buckets, json_pack("{soso so}", "from_s", seconds(i ? to_ns / 2 : 0), "to_s",
-                                   real_or_null(to_ns / 1e9, i < HISTOGRAM_BUCKETS - 1), "calls",
-                                   count(tally->histogram[i])));
+        if (!tally->histogram[i])
+            continue;
+        stream__open(stream, NULL, '{');
+        stream__seconds(stream, "from_s", i ? to_ns / 2 : 0);
+        stream__seconds_if(stream, "to_s", to_ns, i < HISTOGRAM_BUCKETS - 1);
+        stream__count(stream, "calls", tally->histogram[i]);
+        stream__close(stream, '}');
     }
-    return buckets;
+    stream__close(stream, ']');
 }
 
-static json_t *routine(const struct summary *summary, const struct routine_summary *row)
+static void write_routine(struct stream *stream, const struct summary *summary,
+                          const struct routine_summary *row)
 {
     const struct tally *tally = &row->tally;
-    json_t *object = json_object();
+    enum quality of_bytes = work__bytes_quality(row);
 
-    set(object, "name", text(row->routine->name));
-    set(object, "library", text(summary->profile->libraries->pdata[row->routine->library]));
-    set(object, "group", text(row->routine->group));
-    set(object, "calls", count(tally->calls));
-    set(object, "complete", json_boolean(row->complete));
-    set_figure(object, "total", row->total);
-    set_figure(object, "self", row->self);
-    set_figure(object, "min", row->min);
-    set_figure(object, "max", row->max);
-    set(object, "share", share(summary, row->run_total));
-    set(object, "own_calls", count(row->program_calls));
-    set(object, "library_calls", count(tally->library_calls));
-    set(object, "unplaced_calls", count(tally->unplaced_calls));
-    set(object, "timed_calls", count(tally->timed_calls));
-    set(object, "in_progress", count(tally->in_progress));
-    set(object, "missed_calls", count(tally->missed_calls));
-    set(object, "sampled_calls", count(tally->sampled_calls));
-    set(object, "sampled_s", seconds(tally->sampled_total.ns));
-    set(object, "overhead_s", seconds(tally->overhead_ns));
-    set(object, "histogram", histogram(tally));
-    set(object, "flops", json_null());
-    set(object, "bytes", json_null());
-    return object;
+    json_parts__name(stream, summary->profile, row->routine);
+    stream__text(stream, "group", row->routine->group);
+    stream__count(stream, "calls", tally->calls);
+    stream__flag(stream, "complete", row->complete);
+    stream__figure(stream, "total", row->total);
+    stream__figure(stream, "self", row->self);
+    stream__figure(stream, "min", row->min);
+    stream__figure(stream, "max", row->max);
+    write_share(stream, "share", summary, row->run_total);
+    stream__count(stream, "own_calls", row->program_calls);
+    stream__count(stream, "library_calls", tally->library_calls);
+    stream__count(stream, "unplaced_calls", tally->unplaced_calls);
+    stream__count(stream, "timed_calls", tally->timed_calls);
+    stream__count(stream, "in_progress", tally->in_progress);
+    stream__count(stream, "missed_calls", tally->missed_calls);
+    stream__count(stream, "sampled_calls", tally->sampled_calls);
+    stream__count(stream, "sized_calls", tally->sized_calls);
+    stream__seconds(stream, "sampled_s", tally->sampled_total.ns);
+    stream__seconds(stream, "overhead_s", tally->overhead_ns);
+    stream__work(stream, work__of_routine(row));
+    stream__count_if(stream, "bytes", tally->bytes, of_bytes != QUALITY_UNKNOWN);
+    stream__text(stream, "bytes_quality", quality__name(of_bytes));
+    write_histogram(stream, tally);
 }
 
-static json_t *libraries(const struct summary *summary)
+/* `breakdown` is NULL below the top level. */
+static void write_routines(struct stream *stream, const struct summary *summary,
+                           const struct breakdown *breakdown)
 {
-    json_t *all = json_array();
+    stream__open(stream, "routines", '[');
+    for (unsigned i = 0; i < summary->routines->len; i++) {
+        const struct routine_summary *row = summary->routines->pdata[i];
 
+        stream__open(stream, NULL, '{');
+        write_routine(stream, summary, row);
+        if (breakdown)
+            json_parts__write(stream, summary->profile, &breakdown->parts[row->tally.routine]);
+        stream__close(stream, '}');
+    }
+    stream__close(stream, ']');
+}
+
+static void write_libraries(struct stream *stream, const struct summary *summary)
+{
+    stream__open(stream, "libraries", '[');
     for (unsigned i = 0; i < summary->libraries->len; i++) {
         const struct library_summary *row = summary->libraries->pdata[i];
-        json_t *object = json_pack("{so}", "path", text(row->path));
 
-        set(object, "share", share(summary, row->time));
-        set_figure(object, "time", row->time);
-        set_figure(object, "untied", row->untied);
-        set_figure(object, "workers", row->workers);
-        json_array_append_new(all, object);
+        stream__open(stream, NULL, '{');
+        stream__text(stream, "path", row->path);
+        write_share(stream, "share", summary, row->time);
+        stream__figure(stream, "time", row->time);
+        stream__figure(stream, "untied", row->untied);
+        stream__figure(stream, "workers", row->workers);
+        stream__close(stream, '}');
     }
-    return all;
+    stream__close(stream, ']');
 }
 
-static json_t *gaps(const struct summary *summary)
+static void write_gaps(struct stream *stream, const struct summary *summary)
 {
     const struct profile *profile = summary->profile;
     const GPtrArray *groups = gaps__groups(summary->gaps);
-    json_t *all = json_array();
 
+    stream__open(stream, "gaps", '[');
     for (unsigned i = 0; i < groups->len; i++) {
         const struct gap_group *group = groups->pdata[i];
         const struct gap *gap = &group->gap;
         const struct routine *named =
             gap->routine == PROFILE_NONE ? NULL : profile->routines->pdata[gap->routine];
-        json_t *object = json_pack("{ss}", "reason", gap_reason__name(gap->reason));
 
-        set(object, "routine", text(named ? named->name : NULL));
-        set(object, "library",
-            text(gap->library == PROFILE_NONE ? NULL : profile->libraries->pdata[gap->library]));
-        set(object, "from_s", seconds(gap->from_ns));
-        set(object, "length_s", seconds(gap->length_ns));
-        set(object, "sampled", json_boolean(gap->sampled));
-        set(object, "processes", count(group->processes));
-        json_array_append_new(all, object);
+        stream__open(stream, NULL, '{');
+        stream__text(stream, "reason", gap_reason__name(gap->reason));
+        stream__text(stream, "routine", named ? named->name : NULL);
+        stream__text(stream, "library",
+                     gap->library == PROFILE_NONE ? NULL : profile->libraries->pdata[gap->library]);
+        stream__seconds(stream, "from_s", gap->from_ns);
+        stream__seconds(stream, "length_s", gap->length_ns);
+        stream__flag(stream, "sampled", gap->sampled);
+        stream__count(stream, "processes", group->processes);
+        stream__close(stream, '}');
     }
-    return all;
+    stream__close(stream, ']');
 }
 
-static json_t *costs(struct fixed_costs fixed)
+static void write_costs(struct stream *stream, struct fixed_costs fixed)
 {
-    json_t *object = json_object();
-
-    set(object, "delay_s", seconds(fixed.delay_ns));
-    set(object, "arm_s", seconds(fixed.arm_ns));
-    set(object, "leave_s", seconds(fixed.leave_ns));
-    set(object, "exec_s", seconds(fixed.exec_ns));
-    set(object, "copied_bytes", count(fixed.copied_bytes));
-    set(object, "probes", count(fixed.probes));
-    set(object, "outside_s", seconds(fixed.outside_ns));
-    set(object, "loader_cpu_s", seconds(fixed.loader_cpu_ns));
-    return object;
+    stream__open(stream, "costs", '{');
+    stream__seconds(stream, "delay_s", fixed.delay_ns);
+    stream__seconds(stream, "arm_s", fixed.arm_ns);
+    stream__seconds(stream, "leave_s", fixed.leave_ns);
+    stream__seconds(stream, "exec_s", fixed.exec_ns);
+    stream__count(stream, "copied_bytes", fixed.copied_bytes);
+    stream__count(stream, "probes", fixed.probes);
+    stream__seconds(stream, "outside_s", fixed.outside_ns);
+    stream__seconds(stream, "loader_cpu_s", fixed.loader_cpu_ns);
+    stream__close(stream, '}');
 }
 
-static json_t *run_object(const struct run *run)
+static void write_run(struct stream *stream, const struct run *run)
 {
-    json_t *object = json_object(), *notes = json_array();
-
+    stream__open(stream, NULL, '{');
+    stream__text(stream, "host", run->host);
+    stream__text(stream, "subject", run->subject);
+    stream__text(stream, "targets", run->targets);
+    stream__text(stream, "backend", run->backend);
+    stream__value(stream, "started", json_integer(run->started));
+    stream__seconds(stream, "wall_s", run->wall_ns);
+    stream__real_if(stream, "overhead_limit", run->overhead_limit, run->overhead_limit > 0);
+    stream__real_if(stream, "cost_limit_s", run->cost_limit_s, run->cost_limit_s > 0);
+    stream__seconds(stream, "call_cost_s", run->call_cost_ns);
+    stream__seconds_if(stream, "sample_period_s", run->sample_ns, run->sample_ns);
+    write_costs(stream, run->costs);
+    stream__open(stream, "notes", '[');
     for (unsigned i = 0; i < run->notes->len; i++)
-        json_array_append_new(notes, text(run->notes->pdata[i]));
-    set(object, "host", text(run->host));
-    set(object, "subject", text(run->subject));
-    set(object, "targets", text(run->targets));
-    set(object, "backend", text(run->backend));
-    set(object, "started", json_integer(run->started));
-    set(object, "wall_s", seconds(run->wall_ns));
-    set(object, "overhead_limit", real_or_null(run->overhead_limit, run->overhead_limit > 0));
-    set(object, "cost_limit_s", real_or_null(run->cost_limit_s, run->cost_limit_s > 0));
-    set(object, "call_cost_s", seconds(run->call_cost_ns));
-    set(object, "sample_period_s", real_or_null(run->sample_ns / 1e9, run->sample_ns));
-    set(object, "costs", costs(run->costs));
-    set(object, "notes", notes);
-    return object;
+        stream__text(stream, NULL, run->notes->pdata[i]);
+    stream__close(stream, ']');
+    stream__close(stream, '}');
 }
 
-/* Each of these takes over its JSON value. */
-
-static void write_element(json_t *value, unsigned index, FILE *out)
+static void write_timeline(struct stream *stream, const struct profile *profile)
 {
-    fputs(index ? ",\n" : "\n", out);
-    json_dumpf(value, out, DUMP_FLAGS);
-    json_decref(value);
+    struct timeline *timeline = timeline__new(profile, TIMELINE_STEPS);
+
+    stream__open(stream, "timeline", '{');
+    stream__seconds_if(stream, "step_s", timeline->step_ns, timeline->steps);
+    stream__open(stream, "libraries", '[');
+    for (unsigned i = 0; i < timeline->rows->len; i++) {
+        const struct timeline_row *row = timeline->rows->pdata[i];
+
+        stream__open(stream, NULL, '{');
+        stream__text(stream, "path", profile->libraries->pdata[row->library]);
+        stream__open(stream, "time_s", '[');
+        for (unsigned step = 0; step < timeline->steps; step++)
+            stream__seconds(stream, NULL, row->ns[step]);
+        stream__close(stream, ']');
+        stream__open(stream, "estimated", '[');
+        for (unsigned step = 0; step < timeline->steps; step++)
+            stream__flag(stream, NULL, row->estimated[step]);
+        stream__close(stream, ']');
+        stream__close(stream, '}');
+    }
+    stream__close(stream, ']');
+    stream__close(stream, '}');
+    timeline__free(timeline);
 }
 
-/* Leaves the object open, after its routines. */
-static void open_object(json_t *fields, const struct summary *summary, FILE *out)
-{
-    fputc('{', out);
-    json_dumpf(fields, out, DUMP_FLAGS | JSON_EMBED);
-    json_decref(fields);
-    fputs(",\"routines\":[", out);
-    for (unsigned i = 0; i < summary->routines->len; i++)
-        write_element(routine(summary, summary->routines->pdata[i]), i, out);
-    fputc(']', out);
-}
-
-static void write_thread(const struct summary *of_process, const struct process *process,
-                         const struct thread *thread, FILE *out)
+static void write_thread(struct stream *stream, const struct summary *of_process,
+                         const struct process *process, const struct thread *thread)
 {
     struct summary *summary = summary__of_thread(of_process, process, thread);
-    json_t *fields = json_object();
 
-    set(fields, "tid", thread->tid ? json_integer(thread->tid) : json_null());
-    set(fields, "count", count(thread->count));
-    set(fields, "worker", json_boolean(summary->workers));
-    set(fields, "run_s", seconds(thread->run_ns));
-    open_object(fields, summary, out);
-    fputc('}', out);
+    stream__open(stream, NULL, '{');
+    stream__count_if(stream, "tid", thread->tid, thread->tid > 0);
+    stream__count(stream, "count", thread->count);
+    stream__flag(stream, "worker", summary->workers);
+    stream__seconds(stream, "run_s", thread->run_ns);
+    write_routines(stream, summary, NULL);
+    stream__close(stream, '}');
     summary__free(summary);
 }
 
 /* What the whole and each process have alike. */
-static void set_totals(json_t *fields, const struct summary *summary)
+static void write_totals(struct stream *stream, const struct summary *summary)
 {
-    set(fields, "overhead_s", seconds(summary->overhead_ns));
-    set(fields, "run_s", seconds(summary->run_ns));
-    set_figure(fields, "outside", summary->outside);
-    set(fields, "outside_share", share(summary, summary->outside));
-    set(fields, "lost_calls", count(summary->lost_calls));
-    set(fields, "lost_threads", count(summary->lost_threads));
-    set(fields, "complete", json_boolean(gaps__worst(summary->gaps) == COVERAGE_FULL));
-    set(fields, "gaps", gaps(summary));
-    set(fields, "libraries", libraries(summary));
+    stream__seconds(stream, "overhead_s", summary->overhead_ns);
+    stream__seconds(stream, "run_s", summary->run_ns);
+    stream__figure(stream, "outside", summary->outside);
+    write_share(stream, "outside_share", summary, summary->outside);
+    stream__count(stream, "lost_calls", summary->lost_calls);
+    stream__count(stream, "lost_threads", summary->lost_threads);
+    stream__flag(stream, "complete", gaps__worst(summary->gaps) == COVERAGE_FULL);
+    write_gaps(stream, summary);
+    write_libraries(stream, summary);
 }
 
-static void write_process(const struct summary *whole, const struct process *process, FILE *out)
+static void write_identity(struct stream *stream, const struct process *process)
+{
+    const struct usage *usage = &process->usage;
+    bool has_times = usage->user_ns || usage->system_ns;
+
+    stream__count_if(stream, "pid", process->pid, process->pid > 0);
+    stream__count(stream, "count", process->count);
+    stream__count(stream, "run", process->run);
+    stream__text(stream, "comm", process->comm);
+    stream__text(stream, "executable", process->executable);
+    stream__text(stream, "host", process->host);
+    stream__count_if(stream, "rank", process->rank, process->rank >= 0);
+    stream__text(stream, "job", process->job);
+    stream__text(stream, "user", process->user);
+    stream__count_if(stream, "uid", process->uid, process->uid >= 0);
+    stream__seconds_if(stream, "from_s", process->from_ns, process->wall_ns);
+    stream__seconds_if(stream, "wall_s", process->wall_ns, process->wall_ns);
+    stream__seconds_if(stream, "cpu_user_s", usage->user_ns, has_times);
+    stream__seconds_if(stream, "cpu_system_s", usage->system_ns, has_times);
+    stream__count_if(stream, "peak_bytes", usage->peak_bytes, usage->peak_bytes);
+}
+
+static void write_process(struct stream *stream, const struct summary *whole,
+                          const struct process *process)
 {
     struct summary *summary = summary__of_process(whole, process);
-    json_t *fields = json_object();
 
-    set(fields, "pid", process->pid ? json_integer(process->pid) : json_null());
-    set(fields, "count", count(process->count));
-    set(fields, "run", count(process->run));
-    set(fields, "comm", text(process->comm));
-    set(fields, "host", text(process->host));
-    set(fields, "rank", process->rank >= 0 ? json_integer(process->rank) : json_null());
-    set(fields, "job", text(process->job));
-    set_totals(fields, summary);
-    open_object(fields, summary, out);
-    fputs(",\"threads\":[", out);
-    for (unsigned i = 0; i < process->threads->len; i++) {
-        fputs(i ? ",\n" : "\n", out);
-        write_thread(summary, process, process->threads->pdata[i], out);
-    }
-    fputs("]}", out);
+    stream__open(stream, NULL, '{');
+    write_identity(stream, process);
+    stream__measure(stream, "flops", work__flops(summary));
+    write_totals(stream, summary);
+    write_routines(stream, summary, NULL);
+    stream__open(stream, "threads", '[');
+    for (unsigned i = 0; i < process->threads->len; i++)
+        write_thread(stream, summary, process, process->threads->pdata[i]);
+    stream__close(stream, ']');
+    stream__close(stream, '}');
     summary__free(summary);
 }
 
 void json__write(const struct summary *summary, const struct report_options *options, FILE *out)
 {
     const struct profile *profile = summary->profile;
-    json_t *fields = json_object();
+    struct breakdown *breakdown = breakdown__new(summary);
+    struct stream stream = {.out = out};
 
     (void)options;
-    set(fields, "wall_s", seconds(summary->wall_ns));
-    set_totals(fields, summary);
-    set(fields, "costs", costs(costs__fixed(profile)));
-    set(fields, "mpi", mpi_json__build(summary));
-    open_object(fields, summary, out);
-    fputs(",\"runs\":[", out);
+    stream__open(&stream, NULL, '{');
+    stream__seconds(&stream, "wall_s", summary->wall_ns);
+    stream__work(&stream, work__of_profile(summary));
+    write_totals(&stream, summary);
+    write_costs(&stream, costs__fixed(profile));
+    write_routines(&stream, summary, breakdown);
+    breakdown__free(breakdown);
+    write_timeline(&stream, profile);
+    stream__value(&stream, "mpi", mpi_json__build(summary));
+    stream__open(&stream, "runs", '[');
     for (unsigned i = 0; i < profile->runs->len; i++)
-        write_element(run_object(profile->runs->pdata[i]), i, out);
-    fputs("],\"processes\":[", out);
-    for (unsigned i = 0; i < profile->processes->len && !ferror(out); i++) {
-        fputs(i ? ",\n" : "\n", out);
-        write_process(summary, profile->processes->pdata[i], out);
-    }
-    fputs("]}\n", out);
+        write_run(&stream, profile->runs->pdata[i]);
+    stream__close(&stream, ']');
+    stream__open(&stream, "processes", '[');
+    for (unsigned i = 0; i < profile->processes->len && !ferror(out); i++)
+        write_process(&stream, summary, profile->processes->pdata[i]);
+    stream__close(&stream, ']');
+    stream__close(&stream, '}');
 }

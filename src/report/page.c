@@ -72,6 +72,42 @@ struct cell page__calls(struct page *page, uint64_t calls, bool complete)
     return marked(page, complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND, cell__count(calls).text);
 }
 
+static struct cell three_digits(double value, const char *unit)
+{
+    int decimals = value >= 99.95 || value <= 0 ? 0 : value >= 9.995 ? 1 : value >= 0.9995 ? 2 : 3;
+    struct cell cell;
+
+    if (value >= 1e7 || (value > 0 && value < 0.0095))
+        snprintf(cell.text, sizeof(cell.text), "%.1e%s", value, unit);
+    else
+        snprintf(cell.text, sizeof(cell.text), "%.*f%s", decimals, value, unit);
+    return cell;
+}
+
+struct cell page__measure(struct page *page, struct measure measure)
+{
+    return marked(page, measure.quality, three_digits(measure.value, "").text);
+}
+
+struct cell page__flops(struct page *page, struct measure flops)
+{
+    static const char *const units[] = {"", " k", " M", " G", " T", " P", " E"};
+    size_t unit = 0;
+
+    for (; unit + 1 < G_N_ELEMENTS(units) && flops.value >= 999.5; unit++)
+        flops.value /= 1000;
+    return marked(
+        page, flops.quality,
+        (unit ? three_digits(flops.value, units[unit]) : cell__count((uint64_t)flops.value)).text);
+}
+
+struct cell page__rate(struct page *page, struct work work)
+{
+    if (work.flops.quality == QUALITY_UNKNOWN || work.flops.value <= 0)
+        return (struct cell){""};
+    return page__measure(page, work.gflops);
+}
+
 static int width_of_character(const char *text)
 {
     gunichar character = g_utf8_get_char(text);
@@ -131,10 +167,25 @@ void page__say(const struct page *page, const char *lead, const char *format, ..
     } while (*rest);
 }
 
+void page__legend(const struct page *page, const char *more)
+{
+    static const char *const meanings[] = {NULL, "~ estimate", "> at least", "< at most",
+                                           "? unknown"};
+    g_autoptr(GString) legend = g_string_new(NULL);
+
+    for (enum quality quality = QUALITY_ESTIMATE; quality <= QUALITY_UNKNOWN; quality++)
+        if (page->marks & 1U << quality)
+            g_string_append_printf(legend, "%s%s", legend->len ? ", " : "", meanings[quality]);
+    g_string_append(legend, legend->len ? "; the rest is exact." : "All figures are exact.");
+    fputc('\n', page->out);
+    page__say(page, "", "%s%s", legend->str, more);
+}
+
 struct table {
     GPtrArray *cells; /* the titles first */
     unsigned columns, name, optional;
     int widths[MAX_COLUMNS]; /* 0: left out */
+    int widest[MAX_COLUMNS]; /* of a column of text; 0 for one of numbers */
     unsigned spare[MAX_COLUMNS], spares;
 };
 
@@ -152,6 +203,11 @@ struct table *table__new(const char *const *titles, unsigned name, unsigned opti
 void table__spare(struct table *table, unsigned column)
 {
     table->spare[table->spares++] = column;
+}
+
+void table__text(struct table *table, unsigned column, int widest)
+{
+    table->widest[column] = widest;
 }
 
 void table__add(struct table *table, const char *text)
@@ -178,6 +234,9 @@ static void measure(struct table *table, int room)
         if (i >= table->columns || *width)
             *width = MAX(*width, width_of(table->cells->pdata[i]));
     }
+    for (unsigned i = 0; i < table->columns; i++)
+        if (table->widest[i])
+            table->widths[i] = MIN(table->widths[i], table->widest[i]);
     if (total_width(table) - MAX(*name - COMFORTABLE_NAME, 0) > room)
         for (unsigned i = table->optional; i < table->columns; i++)
             table->widths[i] = 0;
@@ -222,7 +281,7 @@ unsigned table__finish(struct table *table, const struct page *page)
         shown |= width ? 1U << column : 0;
         if (width && line->len)
             g_string_append_printf(line, "%*s", GUTTER, "");
-        if (width && column == table->name)
+        if (width && (column == table->name || table->widest[column]))
             append_name(line, text, width);
         else if (width)
             g_string_append_printf(line, "%*s%s", width - width_of(text), "", text);

@@ -1,9 +1,12 @@
 /* Lays out text for a terminal: numbers with their marks, wrapped sentences and tables. */
 #pragma once
 
-#include "profile/figure.h"
+#include "profile/work.h"
 
 #include <stdio.h>
+
+/* No page is narrower. */
+#define NARROWEST 60
 
 struct page {
     FILE *out;
@@ -22,6 +25,16 @@ struct cell page__figure(struct page *page, struct figure figure);
 struct cell page__share(struct page *page, struct figure figure, uint64_t whole_ns);
 struct cell page__calls(struct page *page, uint64_t calls, bool complete);
 
+/* With three digits, and a letter such as G from a thousand up. */
+struct cell page__flops(struct page *page, struct measure flops);
+/* With three digits. */
+struct cell page__measure(struct page *page, struct measure measure);
+/* Empty if no flops are known, or there were none. */
+struct cell page__rate(struct page *page, struct work work);
+
+/* Says what the marks that were shown mean, and then `more`. */
+void page__legend(const struct page *page, const char *more);
+
 /* Writes `lead` and then the sentence, wrapped and indented to line up after `lead`. */
 void page__say(const struct page *page, const char *lead, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
@@ -36,6 +49,9 @@ struct table *table__new(const char *const *titles, unsigned name, unsigned opti
 /* Lets the column go if the table is too wide even with the shortest name. The first named goes
  * first. */
 void table__spare(struct table *table, unsigned column);
+
+/* Aligns another column left, and shortens what is wider than `widest` in it. */
+void table__text(struct table *table, unsigned column, int widest);
 
 /* Adds the next cell, row by row. */
 void table__add(struct table *table, const char *text);

@@ -1,15 +1,18 @@
 /* The text report's head and tables. */
 #include "profile/balance.h"
+#include "profile/owners.h"
 #include "report/caveats.h"
 #include "report/formats.h"
 #include "report/labels.h"
 #include "report/mpi.h"
+#include "report/text_parts.h"
 
 #include <inttypes.h>
 
-#define NARROWEST 60
 #define TOP_ROUTINES 20
 #define TOP_SPREADS 5
+#define TOP_OWNERS 15
+#define WIDEST_LABEL 14
 
 enum routine_column {
     NAME,
@@ -20,7 +23,8 @@ enum routine_column {
     TOTAL,
     ERROR,
     SELF,
-    SHORTEST
+    RATE,
+    FLOPS
 };
 
 static const char *plural(uint64_t count, const char *ending)
@@ -28,7 +32,7 @@ static const char *plural(uint64_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-static void write_head(const struct summary *summary, const struct page *page)
+static void write_head(const struct summary *summary, struct page *page)
 {
     const struct profile *profile = summary->profile;
     g_autofree char *subject = labels__of_runs(profile, offsetof(struct run, subject), "; ");
@@ -41,6 +45,12 @@ static void write_head(const struct summary *summary, const struct page *page)
               plural(summary->processes, "es"), cell__count(summary->threads).text,
               plural(summary->threads, "s"));
     page__say(page, "Targets    ", "%s", targets);
+
+    struct work work = work__of_profile(summary);
+    if (work.gflops.quality != QUALITY_UNKNOWN)
+        page__say(page, "Work       ", "%s%sFLOP, or %s GFLOP/s over the time observed",
+                  page__flops(page, work.flops).text, work.flops.value < 999.5 ? " " : "",
+                  page__measure(page, work.gflops).text);
 }
 
 static struct cell error_cell(struct figure figure)
@@ -96,6 +106,7 @@ static void add_routine_row(struct table *table, struct page *page, const struct
 {
     const char *library = summary->profile->libraries->pdata[row->routine->library];
     bool all_placed = row->complete && !row->tally.unplaced_calls;
+    struct work work = work__of_routine(row);
 
     table__add(table, row->routine->name);
     table__add(table, g_hash_table_lookup(numbers, library) ?: "");
@@ -105,6 +116,9 @@ static void add_routine_row(struct table *table, struct page *page, const struct
     table__add(table, page__figure(page, row->total).text);
     table__add(table, error_cell(row->total).text);
     table__add(table, page__figure(page, row->self).text);
+    table__add(table, page__rate(page, work).text);
+    table__add(table,
+               work.flops.quality == QUALITY_UNKNOWN ? "" : page__flops(page, work.flops).text);
     table__add(table, page__figure(page, row->min).text);
     table__add(table, page__figure(page, row->max).text);
 }
@@ -113,16 +127,18 @@ static void add_routine_row(struct table *table, struct page *page, const struct
 static bool write_routines(const struct summary *summary, struct page *page, GHashTable *numbers,
                            bool all)
 {
-    static const char *const titles[] = {"Routine", "Lib",  "Calls", "Own", "Share", "Total",
-                                         "+/-",     "Self", "Min",   "Max", NULL};
+    static const char *const titles[] = {"Routine", "Lib", "Calls", "Own",     "Share",
+                                         "Total",   "+/-", "Self",  "GFLOP/s", "Flops",
+                                         "Min",     "Max", NULL};
     const GPtrArray *routines = summary->routines;
     unsigned shown = all || routines->len <= TOP_ROUTINES + 2 ? routines->len : TOP_ROUTINES;
-    struct table *table = table__new(titles, NAME, SHORTEST);
+    struct table *table = table__new(titles, NAME, FLOPS);
     struct figure rest = {0};
 
     table__spare(table, OWN);
     table__spare(table, SELF);
     table__spare(table, LIB);
+    table__spare(table, RATE);
     table__spare(table, ERROR);
     table__spare(table, SHARE);
     for (unsigned i = 0; i < routines->len; i++) {
@@ -176,39 +192,74 @@ static void write_balance(const struct summary *summary, struct page *page, bool
     balance__free(balance);
 }
 
-static void write_legend(const struct page *page, bool own_calls)
+static void add_owner_row(struct table *table, struct page *page, const struct owner *owner)
 {
-    static const char *const meanings[] = {NULL, "~ estimate", "> at least", "< at most",
-                                           "? unknown"};
-    g_autoptr(GString) legend = g_string_new(NULL);
+    table__add(table, owner->job ?: "-");
+    table__add(table, owner->user ?: "-");
+    table__add(table, owner->executable ?: "-");
+    table__add(table, cell__count(owner->processes).text);
+    table__add(table, page__figure(page, owner->inside).text);
+    table__add(table, page__share(page, owner->inside, owner->run_ns).text);
+    table__add(table, owner->longest ? owner->longest->name : "");
+}
 
-    for (enum quality quality = QUALITY_ESTIMATE; quality <= QUALITY_UNKNOWN; quality++)
-        if (page->marks & 1U << quality)
-            g_string_append_printf(legend, "%s%s", legend->len ? ", " : "", meanings[quality]);
-    g_string_append(legend, legend->len ? "; the rest is exact." : "All figures are exact.");
+static void write_owners(const GArray *owners, struct page *page, bool all)
+{
+    enum {
+        JOB,
+        USER,
+        EXECUTABLE,
+        PROCESSES,
+        TIME,
+        OWN_SHARE,
+        TOP,
+        COLUMNS
+    };
+    static const char *const titles[] = {"Job",  "User",  "Executable", "Procs",
+                                         "Time", "Share", "Most in",    NULL};
+    unsigned shown = all ? owners->len : MIN(owners->len, TOP_OWNERS);
+    struct table *table = table__new(titles, EXECUTABLE, COLUMNS);
+
+    table__text(table, JOB, WIDEST_LABEL);
+    table__text(table, USER, WIDEST_LABEL);
+    table__text(table, TOP, WIDEST_LABEL);
+    table__spare(table, TOP);
+    table__spare(table, PROCESSES);
+    table__spare(table, OWN_SHARE);
+    for (unsigned i = 0; i < shown; i++)
+        add_owner_row(table, page, &g_array_index(owners, struct owner, i));
     fputc('\n', page->out);
-    page__say(page, "", "%s%s", legend->str,
-              own_calls ? " Own: calls by the program itself, not by a library." : "");
+    table__finish(table, page);
+    if (shown < owners->len)
+        page__say(page, "", "... and %u more; --all lists them.", owners->len - shown);
 }
 
 void text__write(const struct summary *summary, const struct report_options *options, FILE *out)
 {
     struct page page = {out, MAX(options->width, NARROWEST), 0};
     g_autoptr(GHashTable) numbers = number_libraries(summary);
+    g_autoptr(GArray) owners = owners__of_profile(summary);
+    struct breakdown *breakdown = breakdown__new(summary);
     bool own_calls = false;
 
     write_head(summary, &page);
+    if (owners->len)
+        write_owners(owners, &page, options->all);
     if (summary->libraries->len)
         write_libraries(summary, &page, numbers);
     if (summary->routines->len)
         own_calls = write_routines(summary, &page, numbers, options->all);
     else
         fputs("\nNo call of a target was recorded.\n", out);
-    if (balance__processes(summary->profile) > 1)
+    text_parts__write(summary, breakdown, &page, options->all);
+    breakdown__free(breakdown);
+    /* Unrelated jobs have no balance to keep. */
+    if (balance__processes(summary->profile) > 1 && (!owners->len || options->all))
         write_balance(summary, &page, options->all);
     mpi_text__write(summary, &page, options->all);
     if (summary->libraries->len)
-        write_legend(&page, own_calls);
+        page__legend(&page,
+                     own_calls ? " Own: calls by the program itself, not by a library." : "");
     fputc('\n', out);
     caveats__write(summary, &page);
 }
