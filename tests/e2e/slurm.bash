@@ -55,7 +55,7 @@ slurm_daemon() {
 
 # start_slurm [CGROUP]: returns once the node takes jobs, which then run in that cgroup v2 directory.
 start_slurm() {
-    [ -x /usr/sbin/slurmd ] && [ -x /usr/sbin/slurmctld ] || skip "needs slurmd and slurmctld"
+    [[ -x /usr/sbin/slurmd && -x /usr/sbin/slurmctld ]] || skip "needs slurmd and slurmctld"
     unshare --net true || skip "needs network namespaces"
     SLURM_FOLDER=$(mktemp -d /tmp/peak-slurm.XXXXXX)
     SLURM_WORK=$SLURM_FOLDER/work

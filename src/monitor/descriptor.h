@@ -1,0 +1,10 @@
+/* The whole content of an open file. */
+#pragma once
+
+#include <glib.h>
+
+/* Returns 0 or a negative errno. */
+int descriptor__write(int fd, const void *bytes, size_t size);
+
+/* For a file in memory that nobody changes. The caller owns the result; NULL means an error. */
+GBytes *descriptor__map(int fd);

@@ -1,0 +1,367 @@
+#include "monitor/ledger.h"
+
+#include <string.h>
+
+/* A running process, and the most that each of its figures has been. An open call's time can be
+ * taken back, and its counter then waits for the figure to catch up. */
+struct account {
+    int pid;
+    uint64_t from_ns, seen_ns;
+    GHashTable *marks; /* a name for some figures -> double[] */
+};
+
+struct ledger {
+    struct series *series;
+    GHashTable *accounts; /* the set of struct account */
+};
+
+/* One library of one process, in one snapshot. */
+struct visit {
+    const char *path;
+    struct row *row;   /* NULL if it has expired */
+    struct row *spill; /* where routines went that found no room under `row` */
+};
+
+/* One process in one snapshot. */
+struct entry {
+    struct series *series;
+    const struct profile *profile;
+    GHashTable *implementations; /* a path of the profile -> its implementation */
+    const struct process *process;
+    struct account *account; /* NULL if it began and ended since the last snapshot */
+    struct origin origin;
+    GArray *visits; /* struct visit */
+    bool keeps_rows;
+};
+
+static guint hash_account(gconstpointer account)
+{
+    return ((const struct account *)account)->pid;
+}
+
+static gboolean same_account(gconstpointer left, gconstpointer right)
+{
+    const struct account *one = left, *other = right;
+
+    return one->pid == other->pid && one->from_ns == other->from_ns;
+}
+
+static void free_account(gpointer account)
+{
+    g_hash_table_unref(((struct account *)account)->marks);
+    g_free(account);
+}
+
+struct ledger *ledger__new(struct series *series)
+{
+    struct ledger *ledger = g_new(struct ledger, 1);
+
+    ledger->series = series;
+    ledger->accounts = g_hash_table_new_full(hash_account, same_account, free_account, NULL);
+    return ledger;
+}
+
+void ledger__free(struct ledger *ledger)
+{
+    g_hash_table_unref(ledger->accounts);
+    g_free(ledger);
+}
+
+/* Replaces each value with what it has gained, up to `most`. Returns whether any has. */
+static bool take_gains(const struct entry *entry, const char *name, double *values, unsigned count,
+                       double most)
+{
+    double unmarked[MAX_COLUMNS] = {0};
+    double *marks = entry->account ? g_hash_table_lookup(entry->account->marks, name) : unmarked;
+    bool gained = false;
+
+    if (!marks) {
+        marks = g_new0(double, count);
+        g_hash_table_insert(entry->account->marks, g_strdup(name), marks);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        double gain = CLAMP(values[i] - marks[i], 0, most);
+
+        marks[i] = gain < most ? MAX(marks[i], values[i]) : marks[i] + most;
+        values[i] = gain;
+        gained |= gain > 0;
+    }
+    return gained;
+}
+
+static struct visit *visit_of(struct entry *entry, const char *path)
+{
+    GArray *visits = entry->visits;
+
+    for (guint i = 0; i < visits->len; i++)
+        if (g_array_index(visits, struct visit, i).path == path)
+            return &g_array_index(visits, struct visit, i);
+    g_array_append_vals(visits, &(struct visit){path, NULL, NULL}, 1);
+    return &g_array_index(visits, struct visit, visits->len - 1);
+}
+
+static char *two_labels(const char *name, const char *value, const char *other_name,
+                        const char *other_value)
+{
+    g_autofree char *one = exposition__label(name, value);
+    g_autofree char *other = exposition__label(other_name, other_value);
+
+    return g_strjoin(",", one, other, NULL);
+}
+
+static char *labels_of_routine(const struct routine *routine)
+{
+    return two_labels("group", routine->group, "routine", routine->name);
+}
+
+static struct row *program_row(const struct entry *entry, bool used)
+{
+    return used ? series__use(entry->series, &entry->origin, NULL, NULL)
+                : series__find(entry->series, &entry->origin, NULL, NULL);
+}
+
+static struct row *library_row(const struct entry *entry, struct visit *visit, bool used)
+{
+    struct row *program = program_row(entry, used);
+    const char *implementation = g_hash_table_lookup(entry->implementations, visit->path);
+    g_autofree char *labels =
+        two_labels("library", visit->path, "implementation", implementation ?: "unknown");
+
+    if (program)
+        visit->row = used ? series__use(entry->series, &entry->origin, program, labels)
+                          : series__find(entry->series, &entry->origin, program, labels);
+    return visit->row;
+}
+
+static void add_routine(struct entry *entry, const struct routine_summary *routine)
+{
+    const char *path = entry->profile->libraries->pdata[routine->routine->library];
+    g_autofree char *name = g_strconcat("routine ", routine->routine->name, "\n", path, NULL);
+    double values[ROUTINE_COLUMNS] = {0};
+
+    columns__of_routine(routine, values);
+    if (!take_gains(entry, name, values, ROUTINE_COLUMNS, G_MAXDOUBLE))
+        return;
+
+    g_autofree char *labels = labels_of_routine(routine->routine);
+    struct visit *visit = visit_of(entry, path);
+    struct row *row = series__use(entry->series, &entry->origin,
+                                  visit->row ?: library_row(entry, visit, true), labels);
+
+    if (row__is_overflow(row))
+        visit->spill = row;
+    row__add(row, values, ROUTINE_COLUMNS);
+}
+
+static void add_library(struct entry *entry, const struct library_summary *library)
+{
+    g_autofree char *name = g_strconcat("library ", library->path, NULL);
+    struct visit *visit = visit_of(entry, library->path);
+    double values[LIBRARY_COLUMNS] = {0};
+
+    columns__of_library(library, values);
+    if (take_gains(entry, name, values, LIBRARY_COLUMNS, G_MAXDOUBLE))
+        row__add(visit->row ?: library_row(entry, visit, true), values, LIBRARY_COLUMNS);
+}
+
+static void add_program(struct entry *entry, const struct summary *summary)
+{
+    double values[PROGRAM_COLUMNS] = {0};
+
+    columns__of_program(summary, values);
+    take_gains(entry, "program", values, PROGRAM_COLUMNS, G_MAXDOUBLE);
+    values[PROGRAM_PROCESSES] = entry->process->running;
+
+    bool used = entry->keeps_rows || values[PROGRAM_LOST_CALLS] || values[PROGRAM_LOST_THREADS];
+    for (guint i = 0; i < entry->visits->len; i++)
+        used |= g_array_index(entry->visits, struct visit, i).row != NULL;
+
+    struct row *row = program_row(entry, used);
+    if (row)
+        row__add(row, values, PROGRAM_COLUMNS);
+}
+
+static void add_work(struct entry *entry, const struct summary *whole)
+{
+    struct summary *summary = summary__of_process(whole, entry->process);
+
+    for (guint i = 0; i < summary->routines->len; i++)
+        add_routine(entry, summary->routines->pdata[i]);
+    for (guint i = 0; i < summary->libraries->len; i++)
+        add_library(entry, summary->libraries->pdata[i]);
+    add_program(entry, summary);
+    summary__free(summary);
+}
+
+/* ---- The time that the figures cover ---- */
+
+/* What a gap has grown by. */
+struct lapse {
+    const char *path;              /* NULL: in every library */
+    const struct routine *routine; /* NULL: in all of its routines */
+    double ns, unsampled_ns;
+};
+
+static struct lapse lapse_of(const struct entry *entry, const struct gap *gap, double observed_ns)
+{
+    const struct routine *routine =
+        gap->routine == PROFILE_NONE ? NULL : entry->profile->routines->pdata[gap->routine];
+    uint32_t library = routine ? routine->library : gap->library;
+    const char *path = library == PROFILE_NONE ? NULL : entry->profile->libraries->pdata[library];
+    g_autofree char *name =
+        g_strdup_printf("gap %d %s\n%s", gap->reason, routine ? routine->name : "", path ?: "");
+    /* A gap of no length casts doubt on the whole time, and that of folded processes is the longest
+     * that any of them had. */
+    double ns = gap->length_ns ? (double)gap->length_ns * entry->process->count
+                               : (double)entry->process->wall_ns;
+
+    take_gains(entry, name, &ns, 1, observed_ns);
+    return (struct lapse){path, routine, ns, gap->sampled ? 0 : ns};
+}
+
+/* Gaps may overlap, and then add up to more than the time observed. */
+static void lengthen(double *coverage, const struct lapse *lapse)
+{
+    coverage[COVERAGE_UNCOUNTED] =
+        MIN(coverage[COVERAGE_UNCOUNTED] + lapse->ns, coverage[COVERAGE_OBSERVED]);
+    coverage[COVERAGE_UNSAMPLED] =
+        MIN(coverage[COVERAGE_UNSAMPLED] + lapse->unsampled_ns, coverage[COVERAGE_OBSERVED]);
+}
+
+static void cover_routine(const struct entry *entry, const struct visit *visit,
+                          const struct lapse *lapse, const double *shared, double *worst)
+{
+    g_autofree char *labels = labels_of_routine(lapse->routine);
+    struct row *row = series__find(entry->series, &entry->origin, visit->row, labels);
+    double own[COVERAGE_COLUMNS];
+
+    memcpy(own, shared, sizeof(own));
+    lengthen(own, lapse);
+    for (int i = 0; i < COVERAGE_COLUMNS; i++) {
+        worst[i] = MAX(worst[i], own[i]);
+        own[i] -= shared[i];
+    }
+    if (row)
+        row__add(row, own, COVERAGE_COLUMNS);
+}
+
+/* A process bears on every routine of its library, since it may have called it during a gap. */
+static void cover_library(const struct entry *entry, const struct visit *visit,
+                          const GArray *lapses, double observed_ns)
+{
+    double shared[COVERAGE_COLUMNS] = {observed_ns}, worst[COVERAGE_COLUMNS];
+
+    for (guint i = 0; i < lapses->len; i++) {
+        const struct lapse *lapse = &g_array_index(lapses, struct lapse, i);
+
+        if (!lapse->routine && (!lapse->path || lapse->path == visit->path))
+            lengthen(shared, lapse);
+    }
+    memcpy(worst, shared, sizeof(worst));
+    for (guint i = 0; i < lapses->len; i++) {
+        const struct lapse *lapse = &g_array_index(lapses, struct lapse, i);
+
+        if (lapse->routine && lapse->path == visit->path)
+            cover_routine(entry, visit, lapse, shared, worst);
+    }
+    row__add(visit->row, worst, COVERAGE_COLUMNS);
+    row__add_to_children(visit->row, row__is_overflow(visit->row) ? worst : shared,
+                         COVERAGE_COLUMNS);
+    if (visit->spill && !row__is_overflow(visit->row))
+        row__add(visit->spill, worst, COVERAGE_COLUMNS);
+}
+
+static void add_coverage(struct entry *entry)
+{
+    const GArray *gaps = entry->process->gaps;
+    g_autoptr(GArray) lapses = g_array_new(FALSE, FALSE, sizeof(struct lapse));
+    double observed_ns = (double)entry->process->wall_ns;
+
+    take_gains(entry, "observed", &observed_ns, 1, G_MAXDOUBLE);
+    for (guint i = 0; i < gaps->len; i++) {
+        struct lapse lapse = lapse_of(entry, &g_array_index(gaps, struct gap, i), observed_ns);
+
+        if (lapse.path)
+            visit_of(entry, lapse.path);
+        if (lapse.ns)
+            g_array_append_val(lapses, lapse);
+    }
+    for (guint i = 0; i < entry->visits->len; i++) {
+        struct visit *visit = &g_array_index(entry->visits, struct visit, i);
+
+        if (visit->row || library_row(entry, visit, entry->keeps_rows))
+            cover_library(entry, visit, lapses, observed_ns);
+    }
+}
+
+/* ---- Snapshots ---- */
+
+static void open_entry(struct ledger *ledger, struct entry *entry, uint64_t now_ns)
+{
+    const struct process *process = entry->process;
+    struct account key = {process->pid, process->from_ns, 0, NULL};
+
+    entry->series = ledger->series;
+    entry->visits = g_array_new(FALSE, FALSE, sizeof(struct visit));
+    entry->account = g_hash_table_lookup(ledger->accounts, &key);
+    entry->keeps_rows = process->job || !entry->account;
+    origin__init(&entry->origin, process);
+    if (!entry->account && process->running) {
+        key.marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        entry->account = g_memdup2(&key, sizeof(key));
+        g_hash_table_add(ledger->accounts, entry->account);
+    }
+    if (entry->account)
+        entry->account->seen_ns = now_ns;
+}
+
+static void close_entry(struct ledger *ledger, struct entry *entry)
+{
+    if (entry->account && !entry->process->running)
+        g_hash_table_remove(ledger->accounts, entry->account);
+    origin__clear(&entry->origin);
+    g_array_unref(entry->visits);
+}
+
+static gboolean is_abandoned(gpointer account, gpointer value, gpointer now_ns)
+{
+    (void)value;
+    return *(uint64_t *)now_ns - ((struct account *)account)->seen_ns > SERIES_KEEP_NS;
+}
+
+void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_t generation)
+{
+    const struct profile *profile = snapshot->profile;
+    struct summary *whole = summary__of_profile(profile);
+    uint64_t now_ns = whole->wall_ns;
+    guint count = profile->processes->len;
+    g_autofree struct entry *entries = g_new0(struct entry, count + 1);
+    g_autoptr(GHashTable) of_process = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) implementations = g_hash_table_new(NULL, NULL);
+
+    series__begin(ledger->series, generation, now_ns);
+    for (guint i = 0; i < count; i++) {
+        entries[i] = (struct entry){.profile = profile,
+                                    .implementations = implementations,
+                                    .process = profile->processes->pdata[i]};
+        open_entry(ledger, &entries[i], now_ns);
+        g_hash_table_insert(of_process, profile->processes->pdata[i], &entries[i]);
+    }
+    for (guint i = 0; i < snapshot->uses->len; i++) {
+        const struct library_use *use = &g_array_index(snapshot->uses, struct library_use, i);
+        char *path = profile->libraries->pdata[use->library];
+
+        visit_of(g_hash_table_lookup(of_process, use->process), path);
+        g_hash_table_insert(implementations, path, (void *)use->implementation);
+    }
+    /* All rows must be there before coverage is added to them. */
+    for (guint i = 0; i < count; i++)
+        add_work(&entries[i], whole);
+    for (guint i = 0; i < count; i++)
+        add_coverage(&entries[i]);
+    for (guint i = 0; i < count; i++)
+        close_entry(ledger, &entries[i]);
+    series__expire(ledger->series, snapshot->jobs);
+    g_hash_table_foreach_remove(ledger->accounts, is_abandoned, &now_ns);
+    summary__free(whole);
+}

@@ -1,0 +1,52 @@
+/* The series of all jobs: a tree of programs, their libraries and their routines, of bounded size.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "monitor/columns.h"
+#include "monitor/exposition.h"
+
+/* How long a row outlasts its job, or outside any job its last use. */
+#define SERIES_KEEP_NS (300 * SECOND)
+
+struct series;
+struct row;
+
+/* Whose work it is. */
+struct origin {
+    const char *job; /* NULL outside any */
+    char *user_labels, *job_labels, *program_labels;
+};
+
+void origin__init(struct origin *origin, const struct process *process);
+void origin__clear(struct origin *origin);
+
+struct series *series__new(uint32_t limit);
+void series__free(struct series *series);
+
+/* Starts a round of changes, and sets the gauges to 0. */
+void series__begin(struct series *series, uint64_t generation, uint64_t now_ns);
+
+/* The row under `parent` with those labels, or with no parent that of the origin's program. It is
+ * added if it is new, and counts as used. With no room for it, it is an overflow row. Rows belong
+ * to `series`, and hold until series__expire. */
+struct row *series__use(struct series *series, const struct origin *origin, struct row *parent,
+                        const char *labels);
+
+/* The same, but NULL if there is none, and it does not count as used. */
+struct row *series__find(const struct series *series, const struct origin *origin,
+                         const struct row *parent, const char *labels);
+
+/* Ends the round. `jobs` is the set of the ids of those that go on. */
+void series__expire(struct series *series, GHashTable *jobs);
+
+/* The most series that the present rows can come to. */
+uint32_t series__count(const struct series *series);
+void series__write(const struct series *series, struct exposition *exposition);
+
+/* Adds to each of its first `count` columns. */
+void row__add(struct row *row, const double *amounts, unsigned count);
+
+/* The same for every row under it. */
+void row__add_to_children(const struct row *row, const double *amounts, unsigned count);
+bool row__is_overflow(const struct row *row);
