@@ -206,3 +206,25 @@ guint mpi_launches__largest(const GPtrArray *launches)
             largest = i;
     return largest;
 }
+
+struct profile *mpi_launch__extract(const struct mpi_launch *launch, const struct profile *profile)
+{
+    struct profile *part = profile__new();
+    g_autofree uint32_t *places = g_new0(uint32_t, profile->runs->len + 1); /* 1 + the new index */
+
+    for (guint i = 0; i < launch->ranks->len; i++) {
+        struct process *process = process__copy(launch->ranks->pdata[i], profile, part);
+        uint32_t run = ((const struct process *)launch->ranks->pdata[i])->run;
+
+        g_ptr_array_add(part->processes, process);
+        if (run >= profile->runs->len)
+            continue;
+        if (!places[run]) {
+            /* Slices are of all the run's processes. */
+            g_array_set_size(run__copy(profile->runs->pdata[run], profile, part)->slices, 0);
+            places[run] = part->runs->len;
+        }
+        process->run = places[run] - 1;
+    }
+    return part;
+}

@@ -33,6 +33,9 @@ GPtrArray *mpi_launches__find(const struct profile *profile);
 /* The launch that used the most rank time. There must be one. */
 guint mpi_launches__largest(const GPtrArray *launches);
 
+/* A profile of just these ranks and their runs, which the caller owns. */
+struct profile *mpi_launch__extract(const struct mpi_launch *launch, const struct profile *profile);
+
 /* Whole sentences (char *) on ranks that are missing or repeated, and on files that do not belong
  * together. Without launches it goes by the processes' labels. The caller owns the array. */
 GPtrArray *mpi_launches__warnings(const GPtrArray *launches, const struct profile *profile);

@@ -37,7 +37,10 @@ GPtrArray *mpi_notes__compose(const struct mpi_summary *summary, const struct ga
     const struct mpi_totals *totals = &summary->totals;
     bool threaded = false;
 
-    if (summary->sent.calls.quality != QUALITY_EXACT)
+    if (!summary->all_targeted)
+        g_ptr_array_add(notes, g_strdup("Only some MPI routines were targets, so sums over MPI are "
+                                        "lower bounds; -g MPI profiles them all."));
+    else if (summary->sent.calls.quality != QUALITY_EXACT)
         note_missed_sends(notes, summary, gaps);
     if (summary->unpaired.calls.value)
         g_ptr_array_add(notes, g_strdup_printf("For %" PRIu64 " of the messages the world rank of "

@@ -3,6 +3,7 @@
 #include "profile/amount.h"
 #include "profile/mpi_sums.h"
 #include "profile/process.h"
+#include "profile/work.h"
 
 #include <string.h>
 
@@ -21,6 +22,12 @@ bool mpi_call__sends(const char *name)
 {
     return strstr(name, "send") || g_str_has_prefix(name, "MPI_Send") ||
            g_str_has_prefix(name, "MPI_Start");
+}
+
+static bool only_waits(const char *name)
+{
+    return strcasestr(name, "test") || strcasestr(name, "wait") || strcasestr(name, "probe") ||
+           strcasestr(name, "barrier");
 }
 
 uint8_t *mpi_rank_view__survey(const struct profile *profile)
@@ -64,10 +71,8 @@ static void add_gap(struct mpi_rank_view *view, const uint8_t *survey, const str
                        : gap->library == PROFILE_NONE ? HOLDS_MPI | HOLDS_OTHERS
                                                       : survey[gap->library];
 
-    if (touches != HOLDS_MPI) {
+    if (touches != HOLDS_MPI)
         widen(&view->totals.numerical, gap, view->summary->sample_ns);
-        view->totals.flops_quality = QUALITY_LOWER_BOUND;
-    }
     if (!(touches & HOLDS_MPI) || (routine && mpi_call__is_outside_wall(routine->name)))
         return;
     widen(&view->totals.traffic.time, gap, view->summary->sample_ns);
@@ -77,7 +82,7 @@ static void add_gap(struct mpi_rank_view *view, const uint8_t *survey, const str
     if (!routine || !strcmp(routine->name, "MPI_Pcontrol"))
         view->regions_complete = false;
     /* A routine that was counted for a while shows by its own entries whether it moves data. */
-    if (!routine || !find_call(view, gap->routine))
+    if (!routine || (!find_call(view, gap->routine) && !only_waits(routine->name)))
         mpi_count__add(&view->totals.traffic.bytes, mpi_count__of(0, false));
 }
 
@@ -91,7 +96,6 @@ static void add_routine(struct mpi_rank_view *view, const struct routine_summary
 
     if (!routine__is_mpi(row->routine)) {
         figure__add(&view->totals.numerical, row->run_self);
-        view->totals.flops += tally->outer_flops;
         return;
     }
     g_array_append_val(view->calls, call);
@@ -174,6 +178,33 @@ static void add_threads(struct mpi_rank_view *view, const uint8_t *survey)
     view->totals.span_ns = MAX(span_ns, view->totals.wall_ns);
 }
 
+/* Only a run's description says what it looked for. It names groups first. */
+static bool targeted_all(const struct profile *profile, const struct process *process)
+{
+    const struct run *run =
+        process->run < profile->runs->len ? profile->runs->pdata[process->run] : NULL;
+    const char *targets = run && run->targets ? run->targets : "";
+
+    for (const char *at = targets; (at = strstr(at, "MPI")); at++) {
+        const char *start = at > targets && at[-1] == 'P' ? at - 1 : at;
+        const char *end = at + strlen("MPI") +
+                          (at[3] == '*'                    ? 1
+                           : g_str_has_prefix(at, "MPI_*") ? 2
+                                                           : 0);
+
+        if ((start == targets || start[-1] == ' ') && strchr(", ", *end))
+            return true;
+    }
+    return false;
+}
+
+/* Routines that were no targets may have been called all the same. */
+static void allow_for_others(struct mpi_rank_view *view)
+{
+    mpi_traffic__weaken(&view->totals.traffic);
+    view->complete = view->sends_complete = false;
+}
+
 static void forgive_small_error(struct figure *sum)
 {
     if (sum->quality == QUALITY_ESTIMATE && figure__is_as_good_as_exact(*sum))
@@ -187,6 +218,7 @@ void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole
         .totals = {.process = process, .wall_ns = process__mpi_wall(process)},
         .summary = summary__of_process(whole, process),
         .calls = g_array_new(FALSE, TRUE, sizeof(struct mpi_rank_call)),
+        .all_targeted = targeted_all(whole->profile, process),
         .complete = true,
         .sends_complete = true,
         .regions_complete = true,
@@ -200,11 +232,14 @@ void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole
     add_threads(view, survey);
     for (guint i = 0; i < process->gaps->len; i++)
         add_gap(view, survey, &g_array_index(process->gaps, struct gap, i));
+    if (!view->all_targeted)
+        allow_for_others(view);
     mpi_count__add(&view->totals.traffic.calls, mpi_count__of(0, view->complete));
     forgive_small_error(&view->totals.traffic.time);
     forgive_small_error(&view->totals.numerical);
-    if (!(view->totals.flops > 0))
-        view->totals.flops_quality = view->totals.flops_quality ? QUALITY_UNKNOWN : QUALITY_EXACT;
+    struct measure flops = work__flops(view->summary);
+    view->totals.flops = flops.quality == QUALITY_UNKNOWN ? 0 : flops.value;
+    view->totals.flops_quality = flops.quality;
 }
 
 void mpi_rank_view__clear(struct mpi_rank_view *view)

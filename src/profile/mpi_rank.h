@@ -16,6 +16,7 @@ struct mpi_rank_view {
     GArray *calls;           /* struct mpi_rank_call, the longest first */
     const struct mpi_entry *entries;
     unsigned entry_count;
+    bool all_targeted;
     bool complete;         /* every MPI call was counted */
     bool sends_complete;   /* every send was */
     bool regions_complete; /* every MPI_Pcontrol was */

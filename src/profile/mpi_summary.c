@@ -200,6 +200,7 @@ static void add_rank(struct builder *builder, const struct process *process, gui
     add_regions(builder, &view);
     add_pairs(summary, &view);
     gaps__add_process(builder->gaps, process);
+    summary->all_targeted &= view.all_targeted;
     builder->incomplete |= !view.complete;
     builder->regions_missed |= !view.regions_complete;
     mpi_rank_view__clear(&view);
@@ -335,6 +336,7 @@ static struct mpi_summary *summarize(const struct summary *whole, GPtrArray *lau
         .sizes = g_array_new(FALSE, TRUE, sizeof(struct mpi_size_summary)),
         .regions = g_ptr_array_new_with_free_func(free_region),
         .pairs = g_array_new(FALSE, TRUE, sizeof(struct mpi_pair_summary)),
+        .all_targeted = true,
         .pairs_complete = true,
         .warnings = only < 0 ? mpi_launches__warnings(launches, whole->profile) : g_ptr_array_new(),
     };
@@ -356,9 +358,10 @@ struct mpi_summary *mpi_summary__new(const struct summary *whole)
     return launches->len ? summarize(whole, g_ptr_array_ref(launches), -1) : NULL;
 }
 
-struct mpi_summary *mpi_summary__of_launch(const struct mpi_summary *all, guint launch)
+struct mpi_summary *mpi_summary__of_launch(const struct summary *whole, GPtrArray *launches,
+                                           guint launch)
 {
-    return summarize(all->whole, g_ptr_array_ref(all->launches), (int)launch);
+    return summarize(whole, g_ptr_array_ref(launches), (int)launch);
 }
 
 void mpi_summary__free(struct mpi_summary *summary)

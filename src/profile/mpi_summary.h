@@ -56,7 +56,7 @@ struct mpi_rank_summary {
 /* What holds for a whole run and for a region alike. */
 struct mpi_totals {
     struct mpi_traffic traffic;
-    uint64_t span_ns; /* over all ranks: figure__share(traffic.time, span_ns) is IPM's %comm */
+    uint64_t span_ns; /* over all ranks: what shares are shares of */
     struct mpi_spread wall_ns, time_ns, share, calls, bytes; /* a share is from 0 to 1 */
     GPtrArray *by_call; /* struct mpi_call_summary, the longest first */
 };
@@ -88,6 +88,7 @@ struct mpi_summary {
     GArray *pairs;           /* struct mpi_pair_summary, by `from`, then `to`; only those used */
     struct mpi_traffic sent; /* all point-to-point sends, `unpaired` included */
     struct mpi_traffic unpaired; /* those whose sender or receiver has no known rank */
+    bool all_targeted;           /* the whole group MPI was, not just some of its routines */
     bool pairs_complete;         /* no message of these ranks is missing from `pairs` */
     GPtrArray *warnings;         /* char *: mpi_launches__warnings */
     GPtrArray *notes;            /* char *: whole sentences on why figures are not exact */
@@ -96,9 +97,13 @@ struct mpi_summary {
 /* All launches together, rank by rank; NULL if MPI was not profiled. The caller owns each result,
  * which must not outlive `whole`. */
 struct mpi_summary *mpi_summary__new(const struct summary *whole);
-/* One of all->launches. It has no warnings. */
-struct mpi_summary *mpi_summary__of_launch(const struct mpi_summary *all, guint launch);
+/* One of the launches that mpi_launches__find gave for the profile. It has no warnings. */
+struct mpi_summary *mpi_summary__of_launch(const struct summary *whole, GPtrArray *launches,
+                                           guint launch);
 void mpi_summary__free(struct mpi_summary *summary);
+
+/* The time whose figure__share of totals->span_ns is the share in MPI. */
+struct figure mpi_totals__share(const struct mpi_totals *totals);
 
 /* The largest size in the bucket that starts at `bytes`. */
 uint64_t mpi_size__end(uint64_t bytes);

@@ -60,10 +60,23 @@ void mpi_spread__add(struct mpi_spread *spread, const struct process *process, d
     spread->singles++;
 }
 
+/* Of a whole that is itself in doubt, no share is known. */
+static struct figure as_part(struct figure time, enum quality of_whole)
+{
+    if (of_whole != QUALITY_EXACT)
+        time.quality = QUALITY_UNKNOWN;
+    return time;
+}
+
+struct figure mpi_totals__share(const struct mpi_totals *totals)
+{
+    return as_part(totals->traffic.time, totals->wall_ns.quality);
+}
+
 void mpi_totals__add(struct mpi_totals *totals, const struct process *process,
                      const struct mpi_traffic *traffic, struct mpi_count wall_ns, uint64_t span_ns)
 {
-    double share = figure__share(traffic->time, span_ns);
+    double share = figure__share(as_part(traffic->time, wall_ns.quality), span_ns);
     bool has_share = share >= 0;
 
     mpi_traffic__add(&totals->traffic, traffic);

@@ -267,7 +267,7 @@ void json__write(const struct summary *summary, const struct report_options *opt
     write_routines(&stream, summary, breakdown);
     breakdown__free(breakdown);
     write_timeline(&stream, profile);
-    stream__value(&stream, "mpi", mpi_json__build(summary));
+    mpi_json__write(&stream, summary);
     stream__open(&stream, "runs", '[');
     for (unsigned i = 0; i < profile->runs->len; i++)
         write_run(&stream, profile->runs->pdata[i]);

@@ -3,11 +3,10 @@
 
 #include "profile/summary.h"
 #include "report/page.h"
+#include "report/stream.h"
 
-#include <jansson.h>
-
-/* Writes nothing unless MPI was profiled. */
+/* Unless MPI was profiled, it writes at most warnings on files that do not belong together. */
 void mpi_text__write(const struct summary *summary, struct page *page, bool all);
 
-/* The value of the field `mpi`, which the caller owns. It is null unless MPI was profiled. */
-json_t *mpi_json__build(const struct summary *summary);
+/* The member `mpi`. Its `pairs` is null unless MPI was profiled. */
+void mpi_json__write(struct stream *stream, const struct summary *whole);
