@@ -1,9 +1,11 @@
 #include "profile/assembly.h"
 
+#include "profile/pack.h"
 #include "profile/process.h"
 
 struct assembly {
     struct profile *profile;
+    bool packs;
     /* The latest of each, to which later records belong. */
     struct run *run;
     struct process *process;
@@ -15,11 +17,12 @@ struct assembly {
     GHashTable *tids; /* the set of the process's threads */
 };
 
-struct assembly *assembly__new(struct profile *profile)
+struct assembly *assembly__new(struct profile *profile, bool packs)
 {
     struct assembly *assembly = g_new0(struct assembly, 1);
 
     assembly->profile = profile;
+    assembly->packs = packs;
     for (int list = 0; list < LISTS; list++)
         assembly->lists[list] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     assembly->untied_places = g_hash_table_new(NULL, NULL);
@@ -28,8 +31,15 @@ struct assembly *assembly__new(struct profile *profile)
     return assembly;
 }
 
+static void finish_process(const struct assembly *assembly)
+{
+    if (assembly->packs && assembly->process)
+        process__pack(assembly->process);
+}
+
 void assembly__free(struct assembly *assembly)
 {
+    finish_process(assembly);
     for (int list = 0; list < LISTS; list++)
         g_array_unref(assembly->lists[list]);
     g_hash_table_unref(assembly->untied_places);
@@ -181,6 +191,7 @@ static bool add_detail(struct assembly *assembly, enum record_type type, const j
 
 static bool add_process(struct assembly *assembly, const json_t *record, GError **error)
 {
+    finish_process(assembly);
     assembly->process = process__new(0);
     assembly->thread = NULL;
     g_ptr_array_add(assembly->profile->processes, assembly->process);

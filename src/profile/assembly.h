@@ -3,8 +3,9 @@
 
 #include "profile/record.h"
 
-/* Fills an empty profile, which stays the caller's. The caller owns the result. */
-struct assembly *assembly__new(struct profile *profile);
+/* Fills an empty profile, which stays the caller's and must outlive the result. If it `packs`, each
+ * process is packed when the next begins or the assembly is freed. The caller owns the result. */
+struct assembly *assembly__new(struct profile *profile, bool packs);
 void assembly__free(struct assembly *assembly);
 
 bool assembly__add(struct assembly *assembly, enum record_type type, const json_t *record,

@@ -48,9 +48,14 @@ void process__renumber(struct process *process, const struct profile *from, stru
     if (from == to)
         return;
     for (guint i = 0; i < process->threads->len; i++) {
-        const struct thread *thread = process->threads->pdata[i];
+        struct thread *thread = process->threads->pdata[i];
+        g_autoptr(GArray) tallies = thread__tallies(thread);
 
-        renumber_all(RECORD_TALLY, thread->tallies, &move);
+        renumber_all(RECORD_TALLY, tallies, &move);
+        if (!thread->tallies) {
+            g_free(thread->packed);
+            thread->packed = packed__new(tallies->data, sizeof(struct tally), tallies->len);
+        }
         renumber_all(RECORD_UNTIED, thread->untied, &move);
     }
     renumber_all(RECORD_GAP, process->gaps, &move);

@@ -184,10 +184,17 @@ void process__renumber_details(struct process *process, renumber_fn *renumber, v
 {
     for (int kind = 0; process->details && kind < DETAIL_KINDS; kind++) {
         struct table *table = &process->details->of[kind];
+        size_t size = layout_of(kind)->size;
+        g_autoptr(GArray) opened = table->packed ? packed__open(table->packed, size) : NULL;
+        char *entries = opened ? opened->data : table->entries;
+        uint32_t count = opened ? opened->len : table->count;
 
         g_clear_pointer(&table->slots, g_free);
-        for (uint32_t i = 0; i < table->count; i++)
-            layout__renumber(RECORD_DETAILS + kind, table->entries + i * layout_of(kind)->size,
-                             renumber, context);
+        for (uint32_t i = 0; i < count; i++)
+            layout__renumber(RECORD_DETAILS + kind, entries + i * size, renumber, context);
+        if (opened) {
+            g_free(table->packed);
+            table->packed = packed__new(entries, size, count);
+        }
     }
 }

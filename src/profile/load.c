@@ -175,7 +175,7 @@ static bool read_records(struct reader *reader, GError **error)
     return too_large(reader, STORE_MAX_RECORDS, "records", error);
 }
 
-struct profile *profile__load(const char *path, GError **error)
+static struct profile *load(const char *path, bool packs, GError **error)
 {
     struct reader reader = {.path = path};
 
@@ -186,12 +186,21 @@ struct profile *profile__load(const char *path, GError **error)
     }
 
     struct profile *profile = profile__new();
-    reader.assembly = assembly__new(profile);
-    if (!read_header(&reader, error) || !read_records(&reader, error)) {
-        profile__free(profile);
-        profile = NULL;
-    }
+    reader.assembly = assembly__new(profile, packs);
+    bool valid = read_header(&reader, error) && read_records(&reader, error);
     assembly__free(reader.assembly);
+    if (!valid)
+        g_clear_pointer(&profile, profile__free);
     lines__close(reader.lines);
     return profile;
+}
+
+struct profile *profile__load(const char *path, GError **error)
+{
+    return load(path, false, error);
+}
+
+struct profile *profile__load_packed(const char *path, GError **error)
+{
+    return load(path, true, error);
 }

@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 
 /* Makes the process read-only, and its threads' `tallies` NULL. It can still be reported, saved,
- * copied and freed; a copy is not packed. */
+ * merged, copied and freed; a copy is not packed. */
 void process__pack(struct process *process);
 
 /* How reports read a process, packed or not: struct tally, and the structs of that kind. The caller

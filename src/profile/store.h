@@ -12,3 +12,6 @@ bool profile__save(const struct profile *profile, const char *path, GError **err
 
 /* The caller owns the result; NULL means an error. */
 struct profile *profile__load(const char *path, GError **error);
+
+/* The same, with every process packed as pack.h describes. */
+struct profile *profile__load_packed(const char *path, GError **error);

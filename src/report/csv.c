@@ -15,17 +15,21 @@ static bool is_partial(struct figure figure)
 }
 
 /* The header is fixed and numbers must stay numbers, so the name carries the marks. */
-static void write_name(const struct routine_summary *row, FILE *out)
+static const char *mark_of(const struct routine_summary *row)
 {
-    g_autofree char *safe = text__printable(row->routine->name);
+    if (!row->complete)
+        return "*";
+    return is_partial(row->total) || is_partial(row->self) ? "~" : "";
+}
+
+void csv__write_name(const char *name, const char *mark, FILE *out)
+{
+    g_autofree char *safe = text__printable(name);
     g_autoptr(GString) cell = g_string_new(safe);
 
     if (*safe && strchr("=+-@", *safe)) /* a spreadsheet would run it */
         g_string_prepend_c(cell, '\'');
-    if (!row->complete)
-        g_string_append_c(cell, '*');
-    else if (is_partial(row->total) || is_partial(row->self))
-        g_string_append_c(cell, '~');
+    g_string_append(cell, mark);
 
     const char *quote = strpbrk(cell->str, ",;\"") ? "\"" : "";
     g_string_replace(cell, "\"", "\"\"", 0);
@@ -49,7 +53,7 @@ void csv__write(const struct summary *summary, const struct report_options *opti
         const struct routine_summary *row = summary->routines->pdata[i];
         uint64_t calls = row->tally.calls;
 
-        write_name(row, out);
+        csv__write_name(row->routine->name, mark_of(row), out);
         fprintf(out, ",%" PRIu64 ",", calls);
         if (row->threads)
             fprintf(out, "%" PRIu64, calls / row->threads + (calls % row->threads > 0));

@@ -51,3 +51,17 @@ char *labels__of_process(const struct process *process, bool with_host)
                                process->host);
     return g_strdup_printf("pid %d", process->pid);
 }
+
+char *labels__of_spellings(const GPtrArray *rows)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < rows->len; i++) {
+        char *name = ((const struct routine_summary *)rows->pdata[i])->routine->name;
+
+        if (g_hash_table_add(seen, name))
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", name);
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,7 +1,7 @@
 /* What reports call runs and processes. The caller owns each text. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/summary.h"
 
 /* The different values of the text at offset `field` in the runs, of which the first few are named.
  */
@@ -12,3 +12,6 @@ bool labels__need_host(const struct profile *profile);
 
 /* "rank 3" or "pid 12"; empty for NULL and for a folded entry. */
 char *labels__of_process(const struct process *process, bool with_host);
+
+/* The different names of these struct routine_summary, with commas between them. */
+char *labels__of_spellings(const GPtrArray *rows);

@@ -5,19 +5,22 @@
 #include "report/ipm_xml.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
+
+#define DEFAULT_WIDTH 80
 
 struct report_format {
     const char *name;
     void (*write)(const struct summary *summary, const struct report_options *options, FILE *out);
     bool (*check)(const struct summary *summary, GError **error); /* NULL if it suits any */
+    void (*compare)(const struct comparison *comparison, const struct report_options *options,
+                    FILE *out);
 };
 
 static const struct report_format formats[] = {
-    {"text", text__write, NULL},
-    {"csv", csv__write, NULL},
-    {"json", json__write, NULL},
-    {"html", html__write, NULL},
-    {"ipm-xml", ipm_xml__write, ipm_xml__check},
+    {"text", text__write, NULL, diff_text__write},     {"csv", csv__write, NULL, diff_csv__write},
+    {"json", json__write, NULL, diff_json__write},     {"html", html__write, NULL, NULL},
+    {"ipm-xml", ipm_xml__write, ipm_xml__check, NULL},
 };
 
 const struct report_format *report__format(const char *name, GError **error)
@@ -33,6 +36,12 @@ const struct report_format *report__format(const char *name, GError **error)
     return NULL;
 }
 
+static bool flush(FILE *out, GError **error)
+{
+    return (!fflush(out) && !ferror(out)) ||
+           error__fail(error, "cannot write the report: %s", g_strerror(errno));
+}
+
 bool report__write(const struct profile *profile, const struct report_options *options, FILE *out,
                    GError **error)
 {
@@ -42,8 +51,33 @@ bool report__write(const struct profile *profile, const struct report_options *o
     if (suits)
         options->format->write(summary, options, out);
     summary__free(summary);
-    if (!suits)
-        return false;
-    return (!fflush(out) && !ferror(out)) ||
-           error__fail(error, "cannot write the report: %s", g_strerror(errno));
+    return suits && flush(out, error);
+}
+
+bool report__can_compare(const struct report_format *format, GError **error)
+{
+    return format->compare ||
+           error__usage(error, "--format: diff cannot write %s; choose text, csv or json",
+                        format->name);
+}
+
+bool report__compare(const struct profile *first, const struct profile *second,
+                     family_fn *family_of, const struct report_options *options, FILE *out,
+                     GError **error)
+{
+    struct summary *one = summary__of_profile(first), *other = summary__of_profile(second);
+    struct comparison *comparison = comparison__new(one, other, family_of);
+
+    options->format->compare(comparison, options, out);
+    comparison__free(comparison);
+    summary__free(one);
+    summary__free(other);
+    return flush(out, error);
+}
+
+int report__width(FILE *stream)
+{
+    struct winsize size;
+
+    return !ioctl(fileno(stream), TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : DEFAULT_WIDTH;
 }

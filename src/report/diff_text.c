@@ -1,0 +1,186 @@
+/* Two profiles side by side, for a terminal. */
+#include "report/formats.h"
+#include "report/labels.h"
+#include "report/page.h"
+
+#define TOP_ROUTINES 20
+#define TOP_LIBRARIES 3
+#define TOP_SPELLINGS 3
+
+static const char *const letters[SIDES_COMPARED] = {"A", "B"};
+
+struct sheet {
+    struct page page;
+    bool any_within_error, any_absent;
+};
+
+static void write_side(const struct summary *summary, struct page *page, const char *letter)
+{
+    const struct profile *profile = summary->profile;
+    g_autofree char *lead = g_strdup_printf("%s  ", letter);
+    g_autofree char *subject = labels__of_runs(profile, offsetof(struct run, subject), "; ");
+    g_autofree char *hosts = labels__of_runs(profile, offsetof(struct run, host), ", ");
+
+    page__say(page, lead, "%s", subject);
+    page__say(page, "   ", "on %s, in %s process%s and %s thread%s", hosts,
+              cell__count(summary->processes).text, summary->processes == 1 ? "" : "es",
+              cell__count(summary->threads).text, summary->threads == 1 ? "" : "s");
+    for (unsigned i = 0; i < MIN(summary->libraries->len, TOP_LIBRARIES); i++) {
+        const struct library_summary *library = summary->libraries->pdata[i];
+
+        page__say(page, "   ", "%s in %s", page__figure(page, library->time).text, library->path);
+    }
+}
+
+static void add_ratio(struct table *table, struct sheet *sheet, struct ratio ratio)
+{
+    bool absent = ratio.verdict >= VERDICT_ONLY_FIRST;
+    bool within_error = ratio.verdict == VERDICT_WITHIN_ERROR;
+    struct cell value = absent ? (struct cell){""} : page__measure(&sheet->page, ratio.measure);
+    g_autofree char *bracketed = g_strdup_printf("(%s)", value.text);
+
+    sheet->any_absent |= absent;
+    sheet->any_within_error |= within_error;
+    table__add(table, within_error ? bracketed : value.text);
+}
+
+static void add_times(struct table *table, struct sheet *sheet, const char *name,
+                      struct figure first, struct figure second)
+{
+    table__add(table, name);
+    table__add(table, page__figure(&sheet->page, first).text);
+    table__add(table, page__figure(&sheet->page, second).text);
+    add_ratio(table, sheet, ratio__of(first, second));
+}
+
+static void write_totals(const struct summary *const *sides, struct sheet *sheet)
+{
+    struct table *table = table__new((const char *[]){"In all", "A", "B", "B/A", NULL}, 0, 4);
+    struct work work[] = {work__of_profile(sides[0]), work__of_profile(sides[1])};
+
+    add_times(table, sheet, "time observed", (struct figure){.ns = sides[0]->wall_ns},
+              (struct figure){.ns = sides[1]->wall_ns});
+    add_times(table, sheet, "in the libraries", sides[0]->inside, sides[1]->inside);
+    if (MIN(work[0].flops.quality, work[1].flops.quality) != QUALITY_UNKNOWN) {
+        table__add(table, "flops");
+        table__add(table, page__flops(&sheet->page, work[0].flops).text);
+        table__add(table, page__flops(&sheet->page, work[1].flops).text);
+        table__add(table, "");
+    }
+    fputc('\n', sheet->page.out);
+    table__finish(table, &sheet->page);
+}
+
+static void add_routine(struct table *table, struct sheet *sheet,
+                        const struct compared_routine *routine)
+{
+    struct cell calls[] = {{"-"}, {"-"}}, times[] = {{"-"}, {"-"}}, rates[] = {{""}, {""}};
+
+    for (int side = 0; side < SIDES_COMPARED; side++) {
+        const struct routine_summary *sum = &routine->sides[side].sum;
+
+        if (!routine->sides[side].rows->len)
+            continue;
+        calls[side] = page__calls(&sheet->page, sum->tally.calls, sum->complete);
+        times[side] = page__figure(&sheet->page, sum->total);
+        rates[side] = page__rate(&sheet->page, work__of_routine(sum));
+    }
+    table__add(table, routine->name);
+    table__add(table, calls[0].text);
+    table__add(table, calls[1].text);
+    table__add(table, times[0].text);
+    table__add(table, times[1].text);
+    add_ratio(table, sheet, routine->ratio);
+    table__add(table, rates[0].text);
+    table__add(table, rates[1].text);
+}
+
+static void write_routines(const GPtrArray *routines, unsigned shown, struct sheet *sheet)
+{
+    enum {
+        NAME,
+        CALLS_A,
+        CALLS_B,
+        TIME_A,
+        TIME_B,
+        RATIO,
+        RATE_A,
+        RATE_B,
+        COLUMNS
+    };
+    static const char *const titles[] = {"Routine", "Calls A", "Calls B", "Time A", "Time B",
+                                         "B/A",     "GF/s A",  "GF/s B",  NULL};
+    struct table *table = table__new(titles, NAME, COLUMNS);
+
+    table__spare(table, RATE_B);
+    table__spare(table, RATE_A);
+    table__spare(table, CALLS_B);
+    table__spare(table, CALLS_A);
+    for (unsigned i = 0; i < shown; i++)
+        add_routine(table, sheet, routines->pdata[i]);
+    fputc('\n', sheet->page.out);
+    table__finish(table, &sheet->page);
+    if (shown < routines->len)
+        page__say(&sheet->page, "", "... and %u more; --all lists them.", routines->len - shown);
+}
+
+/* Says which spellings stand behind the rows that are named for their family. */
+static void write_spellings(const GPtrArray *routines, unsigned shown, const struct page *page)
+{
+    for (unsigned i = 0, said = 0; i < shown && said < TOP_SPELLINGS; i++) {
+        const struct compared_routine *routine = routines->pdata[i];
+        g_autofree char *first = labels__of_spellings(routine->sides[0].rows);
+        g_autofree char *second = labels__of_spellings(routine->sides[1].rows);
+
+        if (g_str_equal(*first ? first : second, routine->name) &&
+            g_str_equal(*second ? second : first, routine->name))
+            continue;
+        page__say(page, "Matched  ", "%s is %s in A and %s in B.", routine->name,
+                  *first ? first : "absent", *second ? second : "absent");
+        said++;
+    }
+}
+
+static void write_cautions(const struct summary *const *sides, const struct page *page)
+{
+    g_autofree char *first =
+        labels__of_runs(sides[0]->profile, offsetof(struct run, targets), "; ");
+    g_autofree char *second =
+        labels__of_runs(sides[1]->profile, offsetof(struct run, targets), "; ");
+
+    if (!g_str_equal(first, second))
+        page__say(page, "Targets  ", "They differ: A has %s; B has %s.", first, second);
+    for (int side = 0; side < SIDES_COMPARED; side++)
+        if (gaps__worst(sides[side]->gaps) != COVERAGE_FULL)
+            page__say(page, "Gaps     ",
+                      "Some calls of %s went uncounted; its own report says which.", letters[side]);
+    page__say(page, "Note     ",
+              "Times are summed over threads and processes. How much they vary "
+              "from run to run is not in the errors.");
+}
+
+void diff_text__write(const struct comparison *comparison, const struct report_options *options,
+                      FILE *out)
+{
+    struct sheet sheet = {.page = {out, MAX(options->width, NARROWEST), 0}};
+    const GPtrArray *routines = comparison->routines;
+    unsigned shown =
+        options->all || routines->len <= TOP_ROUTINES + 2 ? routines->len : TOP_ROUTINES;
+
+    for (int side = 0; side < SIDES_COMPARED; side++)
+        write_side(comparison->sides[side], &sheet.page, letters[side]);
+    write_totals(comparison->sides, &sheet);
+    if (shown)
+        write_routines(routines, shown, &sheet);
+    else
+        fputs("\nNeither profile has a call of a target.\n", out);
+
+    g_autofree char *more =
+        g_strconcat(" B/A is below 1 where B took less time.",
+                    sheet.any_within_error ? " ( ): the difference is within the errors." : "",
+                    sheet.any_absent ? " -: no call was recorded." : "", NULL);
+    page__legend(&sheet.page, more);
+    fputc('\n', out);
+    write_spellings(routines, shown, &sheet.page);
+    write_cautions(comparison->sides, &sheet.page);
+}
