@@ -55,9 +55,8 @@ static uint32_t resolve(void *context, enum list list, uint32_t index)
     return index < table->len ? g_array_index(table, uint32_t, index) : PROFILE_NONE;
 }
 
-/* Leaves the profile's indices in `entry`. */
-static bool decode(struct assembly *assembly, enum record_type type, const json_t *record,
-                   void *entry, GError **error)
+/* Turns the file's indices into the profile's. */
+static bool link_up(struct assembly *assembly, enum record_type type, void *entry, GError **error)
 {
     static const char *const members[LISTS] = {
         [LIST_LIBRARIES] = "library",
@@ -65,13 +64,16 @@ static bool decode(struct assembly *assembly, enum record_type type, const json_
         [LIST_PLACES] = "place",
         [LIST_REGIONS] = "region",
     };
-
-    if (!record__decode(type, record, entry, error))
-        return false;
-
     const struct field *dangling = layout__renumber(type, entry, resolve, assembly);
+
     return !dangling || error__fail(error, "it refers to a %s that the file does not list",
                                     members[dangling->detail]);
+}
+
+static bool decode(struct assembly *assembly, enum record_type type, const json_t *record,
+                   void *entry, GError **error)
+{
+    return record__decode(type, record, entry, error) && link_up(assembly, type, entry, error);
 }
 
 static void enlist(struct assembly *assembly, enum list list, uint32_t index)
@@ -176,19 +178,6 @@ static bool add_slice(struct assembly *assembly, const json_t *record, GError **
     return true;
 }
 
-static bool add_detail(struct assembly *assembly, enum record_type type, const json_t *record,
-                       GError **error)
-{
-    g_autofree void *entry = g_malloc0(layout__of(type)->size);
-
-    if (!assembly->process)
-        return error__fail(error, "a %s comes before any process", record__name(type));
-    if (!decode(assembly, type, record, entry, error))
-        return false;
-    process__add_detail(assembly->process, type - RECORD_DETAILS, entry);
-    return true;
-}
-
 static bool add_process(struct assembly *assembly, const json_t *record, GError **error)
 {
     finish_process(assembly);
@@ -228,49 +217,56 @@ static bool add_thread(struct assembly *assembly, const json_t *record, GError *
            error__fail(error, "a process has thread %d twice", tid);
 }
 
-static bool add_tally(struct assembly *assembly, const json_t *record, GError **error)
+static void add_tally(struct assembly *assembly, const struct tally *tally)
 {
-    struct tally tally = {0};
-
-    if (!require(assembly->thread, "a tally comes before its thread", error) ||
-        !decode(assembly, RECORD_TALLY, record, &tally, error))
-        return false;
-
     struct tally *entry =
-        entry_for(assembly->thread->tallies, assembly->tally_places, tally.routine);
-    entry->routine = tally.routine;
-    tally__add(entry, &tally);
-    return true;
+        entry_for(assembly->thread->tallies, assembly->tally_places, tally->routine);
+
+    entry->routine = tally->routine;
+    tally__add(entry, tally);
 }
 
-static bool add_untied(struct assembly *assembly, const json_t *record, GError **error)
+static void add_untied(struct assembly *assembly, const struct library_time *untied)
 {
-    struct library_time untied = {0};
-
-    if (!require(assembly->thread, "untied time comes before its thread", error) ||
-        !decode(assembly, RECORD_UNTIED, record, &untied, error))
-        return false;
-
     struct library_time *entry =
-        entry_for(assembly->thread->untied, assembly->untied_places, untied.library);
-    entry->library = untied.library;
-    sampled__join(&entry->time, &untied.time);
+        entry_for(assembly->thread->untied, assembly->untied_places, untied->library);
+
+    entry->library = untied->library;
+    sampled__join(&entry->time, &untied->time);
+}
+
+bool assembly__add_sums(struct assembly *assembly, enum record_type type, union scanned *entry,
+                        GError **error)
+{
+    if (type >= RECORD_DETAILS && !assembly->process)
+        return error__fail(error, "a %s comes before any process", record__name(type));
+    if (type < RECORD_DETAILS && !assembly->thread)
+        return error__fail(error, "%s comes before its thread",
+                           type == RECORD_TALLY ? "a tally" : "untied time");
+    if (!link_up(assembly, type, entry, error))
+        return false;
+    if (type == RECORD_TALLY)
+        add_tally(assembly, &entry->tally);
+    else if (type == RECORD_UNTIED)
+        add_untied(assembly, &entry->untied);
+    else
+        process__add_detail(assembly->process, type - RECORD_DETAILS, entry);
     return true;
 }
 
 bool assembly__add(struct assembly *assembly, enum record_type type, const json_t *record,
                    GError **error)
 {
-    static bool (*const adders[RECORD_DETAILS])(struct assembly *, const json_t *, GError **) = {
-        [RECORD_RUN] = add_run,         [RECORD_NOTE] = add_note,
-        [RECORD_LIBRARY] = add_library, [RECORD_ROUTINE] = add_routine,
-        [RECORD_PROCESS] = add_process, [RECORD_GAP] = add_gap,
-        [RECORD_THREAD] = add_thread,   [RECORD_TALLY] = add_tally,
-        [RECORD_UNTIED] = add_untied,   [RECORD_SLICE] = add_slice,
-        [RECORD_PLACE] = add_place,     [RECORD_REGION] = add_region,
+    static bool (*const adders[RECORD_TALLY])(struct assembly *, const json_t *, GError **) = {
+        [RECORD_RUN] = add_run,         [RECORD_NOTE] = add_note,       [RECORD_SLICE] = add_slice,
+        [RECORD_LIBRARY] = add_library, [RECORD_ROUTINE] = add_routine, [RECORD_PLACE] = add_place,
+        [RECORD_REGION] = add_region,   [RECORD_PROCESS] = add_process, [RECORD_GAP] = add_gap,
+        [RECORD_THREAD] = add_thread,
     };
+    union scanned entry = {0};
 
-    if (type >= RECORD_DETAILS)
-        return add_detail(assembly, type, record, error);
-    return adders[type](assembly, record, error);
+    if (type < RECORD_TALLY)
+        return adders[type](assembly, record, error);
+    return record__decode(type, record, &entry, error) &&
+           assembly__add_sums(assembly, type, &entry, error);
 }

@@ -5,6 +5,7 @@
 struct move {
     const struct profile *from;
     struct profile *to;
+    uint32_t *known[LISTS]; /* if not NULL: for each index, 1 + what it becomes, or 0 */
 };
 
 static uint32_t adopt_library(const struct move *move, uint32_t library)
@@ -14,10 +15,8 @@ static uint32_t adopt_library(const struct move *move, uint32_t library)
     return profile__library(move->to, move->from->libraries->pdata[library]);
 }
 
-static uint32_t adopt(void *context, enum list list, uint32_t index)
+static uint32_t look_up(const struct move *move, enum list list, uint32_t index)
 {
-    const struct move *move = context;
-
     if (list == LIST_ROUTINES) {
         const struct routine *routine = move->from->routines->pdata[index];
 
@@ -35,36 +34,61 @@ static uint32_t adopt(void *context, enum list list, uint32_t index)
     return adopt_library(move, index);
 }
 
+static uint32_t adopt(void *context, enum list list, uint32_t index)
+{
+    const struct move *move = context;
+    uint32_t *known = move->known[list];
+
+    if (!known)
+        return look_up(move, list, index);
+    if (!known[index])
+        known[index] = 1 + look_up(move, list, index);
+    return known[index] - 1;
+}
+
 static void renumber_all(enum record_type type, GArray *entries, struct move *move)
 {
     for (size_t i = 0; i < entries->len; i++)
         layout__renumber(type, entries->data + i * g_array_get_element_size(entries), adopt, move);
 }
 
-void process__renumber(struct process *process, const struct profile *from, struct profile *to)
+static void renumber_process(struct process *process, struct move *move)
 {
-    struct move move = {from, to};
-
-    if (from == to)
-        return;
     for (guint i = 0; i < process->threads->len; i++) {
         struct thread *thread = process->threads->pdata[i];
         g_autoptr(GArray) tallies = thread__tallies(thread);
 
-        renumber_all(RECORD_TALLY, tallies, &move);
+        renumber_all(RECORD_TALLY, tallies, move);
         if (!thread->tallies) {
             g_free(thread->packed);
             thread->packed = packed__new(tallies->data, sizeof(struct tally), tallies->len);
         }
-        renumber_all(RECORD_UNTIED, thread->untied, &move);
+        renumber_all(RECORD_UNTIED, thread->untied, move);
     }
-    renumber_all(RECORD_GAP, process->gaps, &move);
-    process__renumber_details(process, adopt, &move);
+    renumber_all(RECORD_GAP, process->gaps, move);
+    process__renumber_details(process, adopt, move);
+}
+
+void processes__renumber(struct process *const *processes, guint count, const struct profile *from,
+                         struct profile *to)
+{
+    const GPtrArray *lists[LISTS] = {[LIST_LIBRARIES] = from->libraries,
+                                     [LIST_ROUTINES] = from->routines,
+                                     [LIST_PLACES] = from->places,
+                                     [LIST_REGIONS] = from->regions};
+    struct move move = {.from = from, .to = to};
+
+    for (int list = 0; list < LISTS; list++)
+        move.known[list] = g_new0(uint32_t, lists[list]->len);
+    for (guint i = 0; i < count; i++)
+        renumber_process(processes[i], &move);
+    for (int list = 0; list < LISTS; list++)
+        g_free(move.known[list]);
 }
 
 void run__renumber(struct run *run, const struct profile *from, struct profile *to)
 {
-    renumber_all(RECORD_SLICE, run->slices, &(struct move){from, to});
+    renumber_all(RECORD_SLICE, run->slices, &(struct move){.from = from, .to = to});
 }
 
 /* Gives a struct that was copied by assignment texts of its own. */
@@ -105,7 +129,8 @@ struct process *process__copy(const struct process *process, const struct profil
     for (guint i = 0; i < process->threads->len; i++)
         copy_thread(copy, process->threads->pdata[i]);
     process__add_details(copy, process);
-    process__renumber(copy, from, to);
+    if (from != to)
+        renumber_process(copy, &(struct move){.from = from, .to = to});
     return copy;
 }
 

@@ -18,7 +18,7 @@ enum record_type {
     RECORD_PROCESS, /* struct process */
     RECORD_GAP,     /* struct gap */
     RECORD_THREAD,  /* struct thread */
-    RECORD_TALLY,   /* struct tally */
+    RECORD_TALLY,   /* struct tally; the types from here on are added up */
     RECORD_UNTIED,  /* struct library_time */
     RECORD_DETAILS, /* plus an enum detail: the struct of that kind */
     RECORD_TYPES = RECORD_DETAILS + DETAIL_KINDS,

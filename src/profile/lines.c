@@ -3,11 +3,15 @@
 #include <glib.h>
 #include <zlib.h>
 
+#define BLOCK_SIZE (32 << 10)
+
 struct lines {
     gzFile file;
     GString *line;
     size_t max_line;
     uint64_t bytes_left;
+    size_t taken, filled; /* of the block */
+    char block[BLOCK_SIZE];
 };
 
 struct lines *lines__open(const char *path, size_t max_line, uint64_t max_bytes)
@@ -18,7 +22,8 @@ struct lines *lines__open(const char *path, size_t max_line, uint64_t max_bytes)
         return NULL;
 
     struct lines *lines = g_new(struct lines, 1);
-    *lines = (struct lines){file, g_string_new(NULL), max_line, max_bytes};
+    *lines = (struct lines){
+        .file = file, .line = g_string_new(NULL), .max_line = max_line, .bytes_left = max_bytes};
     return lines;
 }
 
@@ -50,18 +55,30 @@ static enum line_status status_at_end(struct lines *lines)
 static enum line_status read_line(struct lines *lines)
 {
     for (;;) {
-        int byte = gzgetc(lines->file);
+        if (lines->taken == lines->filled) {
+            int filled = gzread(lines->file, lines->block, BLOCK_SIZE);
 
-        if (byte < 0)
-            return status_at_end(lines);
+            if (filled <= 0)
+                return status_at_end(lines);
+            lines->taken = 0;
+            lines->filled = filled;
+        }
         if (!lines->bytes_left)
             return LINE_TOO_LARGE;
-        lines->bytes_left--;
-        if (byte == '\n')
-            return LINE_READ;
-        if (lines->line->len == lines->max_line)
+
+        const char *start = lines->block + lines->taken;
+        size_t offered = MIN(lines->filled - lines->taken, lines->bytes_left);
+        const char *newline = memchr(start, '\n', offered);
+        size_t length = newline ? (size_t)(newline - start) : offered;
+        size_t room = lines->max_line - lines->line->len;
+
+        g_string_append_len(lines->line, start, (gssize)MIN(length, room));
+        if (length > room)
             return LINE_TOO_LONG;
-        g_string_append_c(lines->line, (char)byte);
+        lines->taken += length + (newline != NULL);
+        lines->bytes_left -= length + (newline != NULL);
+        if (newline)
+            return LINE_READ;
     }
 }
 

@@ -117,6 +117,24 @@ static bool read_header(struct reader *reader, GError **error)
     return valid;
 }
 
+static bool count_off(struct reader *reader, enum record_type type, GError **error)
+{
+    if (!reader->expected[type])
+        return damaged(reader, "there are more records than the header says", error);
+    reader->expected[type]--;
+    return true;
+}
+
+static bool add_scanned(struct reader *reader, enum record_type type, union scanned *entry,
+                        GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+
+    return count_off(reader, type, error) &&
+           (assembly__add_sums(reader->assembly, type, entry, &cause) ||
+            damaged(reader, cause->message, error));
+}
+
 static bool add_record(struct reader *reader, const json_t *record, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -124,13 +142,10 @@ static bool add_record(struct reader *reader, const json_t *record, GError **err
     if (!json_is_string(json_object_get(record, "type")))
         return damaged(reader, "it is not a JSON object with a \"type\"", error);
     for (int type = 0; type < RECORD_TYPES; type++) {
-        if (!has_text(record, "type", record__name(type)))
-            continue;
-        if (!reader->expected[type])
-            return damaged(reader, "there are more records than the header says", error);
-        reader->expected[type]--;
-        return assembly__add(reader->assembly, type, record, &cause) ||
-               damaged(reader, cause->message, error);
+        if (has_text(record, "type", record__name(type)))
+            return count_off(reader, type, error) &&
+                   (assembly__add(reader->assembly, type, record, &cause) ||
+                    damaged(reader, cause->message, error));
     }
     return true;
 }
@@ -161,9 +176,16 @@ static bool read_records(struct reader *reader, GError **error)
         const char *line;
         size_t length;
         enum line_status status = lines__next(reader->lines, &line, &length);
+        enum record_type type;
+        union scanned entry;
 
         if (status != LINE_READ)
             return no_line(reader, status, error);
+        if (scan__record(line, length, &type, &entry)) {
+            if (!add_scanned(reader, type, &entry, error))
+                return false;
+            continue;
+        }
 
         json_t *record = json_loadb(line, length, JSON_REJECT_DUPLICATES, NULL);
         bool last = has_text(record, "type", "end");

@@ -53,14 +53,17 @@ void profile__merge(struct profile *sum, struct profile *part)
     }
 
     g_autofree uint32_t *runs = move_runs(sum, part);
+    guint first = sum->processes->len;
     for (guint i = 0; i < part->processes->len; i++) {
         struct process *process = part->processes->pdata[i];
 
         process->run = process->run < part->runs->len ? runs[process->run] : 0;
         if (process->run == PROFILE_NONE)
             continue;
-        process__renumber(process, part, sum);
         g_ptr_array_add(sum->processes, g_steal_pointer(&part->processes->pdata[i]));
     }
+    if (sum->processes->len > first)
+        processes__renumber((struct process **)sum->processes->pdata + first,
+                            sum->processes->len - first, part, sum);
     profile__free(part);
 }

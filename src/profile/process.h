@@ -27,5 +27,6 @@ void process__clear_details(struct process *process);
 void process__renumber_details(struct process *process, renumber_fn *renumber, void *context);
 
 /* Replaces each index of `from` with that of the same name in `to`, adding those that are new. */
-void process__renumber(struct process *process, const struct profile *from, struct profile *to);
+void processes__renumber(struct process *const *processes, guint count, const struct profile *from,
+                         struct profile *to);
 void run__renumber(struct run *run, const struct profile *from, struct profile *to);

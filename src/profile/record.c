@@ -14,6 +14,16 @@ uint64_t record__limit(enum record_type type)
     return layout__of(type)->limit;
 }
 
+json_t *record__header(const uint64_t counts[RECORD_TYPES])
+{
+    json_t *records = json_object();
+
+    for (int type = 0; type < RECORD_TYPES; type++)
+        json_object_set_new(records, record__name(type), json_integer((json_int_t)counts[type]));
+    return json_pack("{ss si so}", "format", STORE_FORMAT, "version", STORE_VERSION, "records",
+                     records);
+}
+
 /* JSON strings are Unicode, but paths and process names are any bytes. */
 static json_t *encode_text(const char *text, size_t limit)
 {

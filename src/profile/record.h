@@ -18,7 +18,8 @@ const char *record__name(enum record_type type);
 /* How many of that type a file may hold. */
 uint64_t record__limit(enum record_type type);
 
-/* The caller owns the result. */
+/* The caller owns each result. */
+json_t *record__header(const uint64_t counts[RECORD_TYPES]);
 json_t *record__encode(enum record_type type, const void *entry);
 
 /* Sets the fields that the record has, and other indices to PROFILE_NONE. The strings are the

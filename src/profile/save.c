@@ -85,16 +85,6 @@ static void put_records(struct writer *writer, const struct profile *profile)
         put_process(writer, profile->processes->pdata[i]);
 }
 
-static json_t *header(const struct writer *writer)
-{
-    json_t *counts = json_object();
-
-    for (int type = 0; type < RECORD_TYPES; type++)
-        json_object_set_new(counts, record__name(type), json_integer(writer->counts[type]));
-    return json_pack("{ss si so}", "format", STORE_FORMAT, "version", STORE_VERSION, "records",
-                     counts);
-}
-
 static int write_file(struct writer *writer, const struct profile *profile, int fd)
 {
     /* zlib closes what it is given, and the file has yet to be synced. */
@@ -107,7 +97,7 @@ static int write_file(struct writer *writer, const struct profile *profile, int 
         close(copy);
         return -ENOMEM;
     }
-    put_line(writer, header(writer));
+    put_line(writer, record__header(writer->counts));
     put_records(writer, profile);
     if (writer->result == 0)
         put_line(writer, json_pack("{ss}", "type", "end"));
