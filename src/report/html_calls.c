@@ -18,7 +18,7 @@ static void add_part(const struct html *html, struct sheet *sheet, const struct 
                      double longest)
 {
     sheet__bar(sheet, html__time(part->time), longest,
-               html__colour(html, html__path_of(html, part->row->routine)));
+               html__routine_colour(html, part->row->routine));
     sheet__quantity(sheet, html__count(part->calls, part->complete));
 }
 
@@ -58,7 +58,7 @@ static void write_tree(const struct html *html, const GArray *tree)
         {.title = "Routine", .kind = COLUMN_NAME},
         {.title = "Time", .meaning = "Of its calls from the routine above it"},
         {.title = "Calls"},
-        {.title = "", .kind = COLUMN_TEXT},
+        {.title = "Remark", .kind = COLUMN_TEXT},
         {0},
     };
     struct sheet sheet = {.out = html->out, .columns = columns, .keeps_order = true};

@@ -9,12 +9,22 @@
 #define MOST_REGIONS 50
 #define MOST_LAUNCHES 50
 #define MOST_NOTES 20
-#define CALLS_IN_CHARTS 6
 #define CALLS_IN_REGION 3
 
 static unsigned colour_of_call(guint place)
 {
-    return place < CALLS_IN_CHARTS ? place : COLOUR_OTHER;
+    return place < COLOURS ? place : COLOUR_OTHER;
+}
+
+unsigned html_mpi__colour(const struct html *html)
+{
+    for (guint i = 0; i < html->summary->routines->len; i++) {
+        const struct routine_summary *row = html->summary->routines->pdata[i];
+
+        if (routine__is_mpi(row->routine))
+            return html__routine_colour(html, row->routine);
+    }
+    return COLOUR_OTHER;
 }
 
 static struct label name_rank(int rank)
@@ -75,7 +85,7 @@ static GHashTable *add_layers(const GPtrArray *calls, struct roster *roster, gui
     GHashTable *layers = g_hash_table_new(g_str_hash, g_str_equal);
 
     *others = 0;
-    for (guint i = 0; i < MIN(calls->len, CALLS_IN_CHARTS); i++) {
+    for (guint i = 0; i < MIN(calls->len, COLOURS); i++) {
         const struct mpi_call_summary *call = calls->pdata[i];
 
         if (call->outside_wall)
@@ -83,7 +93,7 @@ static GHashTable *add_layers(const GPtrArray *calls, struct roster *roster, gui
         roster__layer(roster, call->name, colour_of_call(i));
         g_hash_table_insert(layers, (void *)call->name, GUINT_TO_POINTER(++*others));
     }
-    if (calls->len > CALLS_IN_CHARTS)
+    if (calls->len > COLOURS)
         roster__layer(roster, "other calls", COLOUR_OTHER);
     return layers;
 }
@@ -97,7 +107,7 @@ static void write_ranks(const struct html *html)
     guint others;
     g_autoptr(GHashTable) layers = add_layers(mpi->totals.by_call, times, &others);
 
-    roster__layer(shares, NULL, 0);
+    roster__layer(shares, NULL, html_mpi__colour(html));
     for (guint i = 0; i < mpi->ranks->len; i++) {
         const struct mpi_rank_summary *rank =
             &g_array_index(mpi->ranks, struct mpi_rank_summary, i);
@@ -217,7 +227,8 @@ static void write_regions(const struct html *html)
         sheet__text(&sheet, region->name);
         sheet__quantity(&sheet, html__traffic(region->entries, UNIT_COUNT));
         sheet__quantity(&sheet, spread_time(&totals->wall_ns, totals->wall_ns.mean));
-        sheet__bar(&sheet, html__share(totals->traffic.time, totals->span_ns), 1, 0);
+        sheet__bar(&sheet, html__share(totals->traffic.time, totals->span_ns), 1,
+                   html_mpi__colour(html));
         sheet__quantity(&sheet, html__time(totals->traffic.time));
         sheet__quantity(&sheet, html__traffic(totals->traffic.calls, UNIT_COUNT));
         sheet__quantity(&sheet, html__traffic(totals->traffic.bytes, UNIT_BYTES));

@@ -151,8 +151,8 @@ static void write_top_routines(const struct html *html, const GPtrArray *routine
         const struct routine_summary *row = routines->pdata[i];
 
         if (i < shown)
-            add_bar(html, bars, row->routine->name,
-                    html__colour(html, html__path_of(html, row->routine)), row->run_self);
+            add_bar(html, bars, row->routine->name, html__routine_colour(html, row->routine),
+                    row->run_self);
         else
             figure__add(&rest, row->run_self);
     }
@@ -179,7 +179,7 @@ static void write_verdict(const struct html *html, bool all_exact)
     } else if (inside.quality == QUALITY_ESTIMATE) {
         markup__add(html->out,
                     "<p><b class=\"verdict %s\">An estimate.</b> The time in the libraries is "
-                    "good to about ±&nbsp;%s. %s</p>",
+                    "good to about ±&#160;%s. %s</p>",
                     class, unit__text(UNIT_SECONDS, html__time(inside).error).text,
                     inside.sampled ? "Part of it is from samples."
                                    : "The probes' own time had to be taken out.");

@@ -68,15 +68,15 @@ struct label html__library(const struct html *html, const char *path)
     return label__of("%s", g_hash_table_contains(html->clashes, name) ? path : name);
 }
 
-const char *html__path_of(const struct html *html, const struct routine *routine)
+unsigned html__routine_colour(const struct html *html, const struct routine *routine)
 {
-    return html->summary->profile->libraries->pdata[routine->library];
+    return html__colour(html, html->summary->profile->libraries->pdata[routine->library]);
 }
 
 void html__routine_cell(const struct html *html, struct sheet *sheet, const struct routine *routine,
                         unsigned depth)
 {
-    const char *path = html__path_of(html, routine);
+    const char *path = html->summary->profile->libraries->pdata[routine->library];
 
     sheet__name(sheet, routine->name, html__colour(html, path), depth,
                 html__library(html, path).text);

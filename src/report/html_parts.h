@@ -27,6 +27,7 @@ void html_balance__write(const struct html *html);
 void html_mpi__write(const struct html *html);
 
 /* Parts of MPI's section. */
+unsigned html_mpi__colour(const struct html *html); /* that of its library */
 void html_mpi__write_sizes(const struct html *html);
 void html_mpi__write_pairs(const struct html *html);
 
@@ -41,7 +42,7 @@ struct quantity html__traffic(struct mpi_count count, enum unit unit);
 /* A library has one colour and one short name throughout the page. `path` is the profile's own. */
 unsigned html__colour(const struct html *html, const char *path);
 struct label html__library(const struct html *html, const char *path);
-const char *html__path_of(const struct html *html, const struct routine *routine);
+unsigned html__routine_colour(const struct html *html, const struct routine *routine);
 
 /* A cell with the routine's name, in its library's colour. */
 void html__routine_cell(const struct html *html, struct sheet *sheet, const struct routine *routine,

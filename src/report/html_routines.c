@@ -12,7 +12,7 @@
 static void add_routine(const struct html *html, struct sheet *sheet,
                         const struct routine_summary *row)
 {
-    unsigned colour = html__colour(html, html__path_of(html, row->routine));
+    unsigned colour = html__routine_colour(html, row->routine);
 
     html__routine_cell(html, sheet, row->routine, 0);
     sheet__bar(sheet, html__share(row->run_total, html->summary->run_ns), 1, colour);
@@ -75,11 +75,18 @@ static void write_routines(const struct html *html)
 static void write_libraries(const struct html *html)
 {
     const struct summary *summary = html->summary;
+    bool has_untied = false;
+
+    for (guint i = 0; i < summary->libraries->len; i++)
+        has_untied |= ((struct library_summary *)summary->libraries->pdata[i])->untied.ns > 0;
+
     const struct column columns[] = {
         {.title = "File", .kind = COLUMN_NAME},
         {.title = "Share"},
         {.title = "Time", .meaning = "In its own code, without worker threads"},
-        {.title = "Of that, in no routine", .meaning = "Sampled there, but not tied to a routine"},
+        {.title = "Of that, in no routine",
+         .meaning = "Sampled there, but not tied to a routine",
+         .absent = !has_untied},
         {.title = "Besides, in workers", .absent = !summary->workers},
         {0},
     };
@@ -144,7 +151,7 @@ static void write_histogram(const struct html *html, const struct routine_summar
     struct label calls = quantity__text(html__count(tally->calls, row->complete));
     struct label timed = unit__text(UNIT_COUNT, (double)tally->timed_calls);
 
-    chart__series(chart, NULL, html__colour(html, html__path_of(html, row->routine)));
+    chart__series(chart, NULL, html__routine_colour(html, row->routine));
     for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
         if (tally->histogram[i])
             chart__add(chart, &(struct datum){.x = bucket_end(i - 1),

@@ -58,7 +58,7 @@ static void write_chart(const struct html *html, const GPtrArray *points)
     struct chart *chart = chart__new(CHART_POINTS, (struct axis){.title = size.text, .log = true},
                                      (struct axis){.title = "GFLOP/s"});
 
-    chart__series(chart, NULL, html__colour(html, html__path_of(html, row->routine)));
+    chart__series(chart, NULL, html__routine_colour(html, row->routine));
     for (guint i = 0; i < points->len; i++) {
         const struct shape_summary *shape = points->pdata[i];
         g_autofree char *text = shape__describe(&shape->shape);
@@ -88,7 +88,7 @@ static void write_charts(const struct html *html, const GArray *shapes)
     }
     if (!g_hash_table_size(rated))
         return;
-    g_string_append(html->out, "<div class=\"thirds\">");
+    g_string_append(html->out, "<div class=\"thirds tall\">");
     for (guint i = 0; i < routines->len && shown < MOST_CHARTS; i++) {
         if (!g_hash_table_contains(rated, routines->pdata[i]))
             continue;
@@ -126,7 +126,7 @@ static void write_shapes(const struct html *html, const GArray *shapes)
         html__routine_cell(html, &sheet, routine, 0);
         sheet__text(&sheet, text);
         sheet__bar(&sheet, html__time(shape->time), html__time(shape_at(shapes, 0)->time).value,
-                   html__colour(html, html__path_of(html, routine)));
+                   html__routine_colour(html, routine));
         sheet__quantity(&sheet, html__count(shape->shape.calls, shape->complete));
         sheet__quantity(&sheet, html__measure(shape->work.flops, UNIT_FLOPS));
         sheet__quantity(&sheet, html__measure(shape->work.gflops, UNIT_NUMBER));

@@ -3,7 +3,6 @@
 
 #include "web/heatmap.h"
 
-#define CALLS_IN_CURVES 6
 #define CORNER_RANKS 64
 #define MOST_PAIRS 10
 #define ZERO_BYTES_AT 0.5 /* on a logarithmic axis, empty messages go left of one byte */
@@ -38,22 +37,32 @@ static struct datum octave_of(const GArray *octaves, guint index, enum aspect as
 
 static const struct axis size_axis = {.title = "bytes in a call", .unit = UNIT_BYTES, .log = true};
 
-static void write_distribution(const GArray *octaves, enum aspect aspect, GString *out)
+static void write_distribution(const struct html *html, const GArray *octaves, enum aspect aspect)
 {
     static const char *const titles[ASPECTS] = {"Data, by size", "Calls, by size", "Time, by size"};
     struct chart *chart =
         chart__new(CHART_COLUMNS, size_axis, (struct axis){.unit = units[aspect]});
 
-    chart__series(chart, NULL, 0);
+    chart__series(chart, NULL, html_mpi__colour(html));
     for (guint i = 0; i < octaves->len; i++) {
         struct datum datum = octave_of(octaves, i, aspect);
 
         chart__add(chart, &datum);
     }
-    chart__finish(chart, titles[aspect], NULL, out);
+    chart__finish(chart, titles[aspect], NULL, html->out);
 }
 
-/* Parts of a sum that is not exact may be off either way. */
+static void add_share_below(struct chart *chart, double bytes, double part, struct quantity all)
+{
+    /* Parts of a sum that is not exact may be off either way. */
+    enum certainty certainty = MIN(all.certainty, CERTAINTY_ESTIMATE);
+
+    chart__add(chart,
+               &(struct datum){.x = bytes,
+                               .y = quantity__of(part / all.value, UNIT_SHARE, certainty),
+                               .tip = label__of("under %s", unit__text(UNIT_BYTES, bytes).text)});
+}
+
 static void add_curve(struct chart *chart, const GArray *octaves, enum aspect aspect)
 {
     struct quantity all = {0};
@@ -64,12 +73,10 @@ static void add_curve(struct chart *chart, const GArray *octaves, enum aspect as
     for (guint i = 0; i < octaves->len; i++) {
         struct datum datum = octave_of(octaves, i, aspect);
 
+        if (!i || octave_of(octaves, i - 1, aspect).x_end < datum.x)
+            add_share_below(chart, datum.x, so_far, all);
         so_far += quantity__extent(datum.y);
-        datum.y =
-            quantity__of(so_far / all.value, UNIT_SHARE, MIN(all.certainty, CERTAINTY_ESTIMATE));
-        datum.x = datum.x_end;
-        datum.tip = label__of("under %s", unit__text(UNIT_BYTES, datum.x).text);
-        chart__add(chart, &datum);
+        add_share_below(chart, datum.x_end, so_far, all);
     }
 }
 
@@ -79,16 +86,16 @@ static void write_curves(const GPtrArray *calls, enum aspect aspect, const char 
     struct chart *chart =
         chart__new(CHART_LINES, size_axis, (struct axis){.unit = UNIT_SHARE, .high = 1});
 
-    for (guint i = 0, shown = 0; i < calls->len && shown < CALLS_IN_CURVES; i++) {
+    for (guint i = 0; i < MIN(calls->len, COLOURS + 1); i++) {
         const struct mpi_call_summary *call = calls->pdata[i];
         g_autoptr(GArray) octaves = mpi_sizes__by_octave(call->sizes);
 
         if (!octaves->len)
             continue;
-        chart__series(chart, call->name, shown++);
+        chart__series(chart, call->name, i);
         add_curve(chart, octaves, aspect);
     }
-    chart__finish(chart, title, "cumulative, of those with a known size", out);
+    chart__finish(chart, title, "cumulative, for the longest calls", out);
 }
 
 static void note_traffic(const struct mpi_traffic *traffic, const char *what, GString *out)
@@ -110,7 +117,7 @@ void html_mpi__write_sizes(const struct html *html)
     if (octaves->len) {
         g_string_append(html->out, "<div class=\"thirds\">");
         for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
-            write_distribution(octaves, aspect, html->out);
+            write_distribution(html, octaves, aspect);
         g_string_append(html->out, "</div><div class=\"halves\">");
         write_curves(mpi->totals.by_call, ASPECT_CALLS, "Calls up to a size", html->out);
         write_curves(mpi->totals.by_call, ASPECT_TIME, "Time up to a size", html->out);
@@ -151,7 +158,7 @@ static void write_matrices(const struct mpi_summary *mpi, guint ranks, GString *
 {
     static const char *const titles[ASPECTS] = {"Volume", "Messages", "Time in sends"};
 
-    g_string_append(out, "<div class=\"thirds matrices\">");
+    g_string_append(out, "<div class=\"thirds\">");
     for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
         struct heatmap *map = heatmap__new(ranks, units[aspect]);
 

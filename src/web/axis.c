@@ -6,6 +6,7 @@
 #define SMALLEST 1e-30
 #define LARGEST 1e60
 #define ROUNDING 1e-9
+#define SHORT_RANGE 50
 
 void axis__include(struct axis *axis, double value)
 {
@@ -50,6 +51,19 @@ static void settle_linear(struct axis *axis, unsigned parts)
         add_tick(axis, i * step);
 }
 
+/* Over so short a range, powers of ten alone would leave much of the axis empty. */
+static void settle_short_log(struct axis *axis)
+{
+    axis->high = round_step(UNIT_NUMBER, axis->high * 1.001);
+    axis->low = 1 / round_step(UNIT_NUMBER, 1.001 / axis->low);
+    axis->ticks[axis->tick_count++] = axis->low;
+    while (axis->ticks[axis->tick_count - 1] < axis->high * (1 - ROUNDING)) {
+        double next = round_step(UNIT_NUMBER, 1.5 * axis->ticks[axis->tick_count - 1]);
+
+        axis->ticks[axis->tick_count++] = next;
+    }
+}
+
 static void settle_log(struct axis *axis, unsigned parts)
 {
     double base = axis->unit == UNIT_BYTES || axis->unit == UNIT_INDEX ? 2 : 10;
@@ -72,7 +86,12 @@ void axis__settle(struct axis *axis, unsigned parts)
     if (!axis->high)
         axis__include(axis, 1);
     axis->tick_count = 0;
-    (axis->log ? settle_log : settle_linear)(axis, parts);
+    if (!axis->log)
+        settle_linear(axis, parts);
+    else if (axis->unit == UNIT_NUMBER && !axis->tight && axis->high < SHORT_RANGE * axis->low)
+        settle_short_log(axis);
+    else
+        settle_log(axis, parts);
 }
 
 double axis__percent(const struct axis *axis, double value)
@@ -89,7 +108,7 @@ double axis__percent(const struct axis *axis, double value)
 struct label axis__tick_text(const struct axis *axis, double value)
 {
     static const char prefixes[] = "kMGTPE";
-    int thousands = value >= 1e4 ? (int)(log10(value) / 3 + ROUNDING) : 0;
+    int thousands = value >= 1e3 && axis->high >= 1e4 ? (int)(log10(value) / 3 + ROUNDING) : 0;
 
     if (!value)
         return label__of("0");

@@ -5,6 +5,7 @@
 #define X_PARTS 5
 #define Y_PARTS 4
 #define COLUMN_GAP 0.08 /* of a column's width, on either side */
+#define THIN_COLUMN 2 /* percent: gaps between thinner ones would flicker */
 #define SMALLEST_RADIUS 2.5
 #define LARGEST_RADIUS 9.0
 #define LEAST_HEIGHT 0.7 /* percent: what is not nothing stays visible */
@@ -108,17 +109,16 @@ static void draw_columns(const struct chart *chart, guint which, GString *out)
         const struct datum *datum = datum_at(series, i);
         struct box box = box_of(chart, which, i);
 
-        box.x += COLUMN_GAP * box.width;
-        box.width *= 1 - 2 * COLUMN_GAP;
+        if (box.width > THIN_COLUMN) {
+            box.x += COLUMN_GAP * box.width;
+            box.width *= 1 - 2 * COLUMN_GAP;
+        }
         if (chart->series->len == 1 && box.height < LEAST_HEIGHT)
             box = (struct box){box.x, 100 - LEAST_HEIGHT, box.width, LEAST_HEIGHT};
         if (quantity__extent(datum->y) > 0)
             bars__box(box, series->colour, datum->y.certainty, tip_of(series, datum).text, out);
-        if (datum->peak > 0)
-            g_string_append_printf(
-                out,
-                "<line class=\"peak\" x1=\"%.4g%%\" x2=\"%.4g%%\" y1=\"%.4g%%\" y2=\"%.4g%%\"/>",
-                box.x, box.x + box.width, down(chart, datum->peak), down(chart, datum->peak));
+        if (down(chart, datum->peak) < box.y)
+            g_string_append_printf(out, "<rect class=\"peak\" x=\"%.4g%%\" y=\"%.4g%%\" width=\"%.4g%%\" height=\"%.4g%%\"/>", box.x, down(chart, datum->peak), box.width, box.y - down(chart, datum->peak));
     }
 }
 
@@ -227,7 +227,7 @@ void chart__name_axes(const char *x, const char *y, GString *out)
     if (x)
         markup__add(out, "<text x=\"50%%\" y=\"100%%\" dy=\"32\">%s</text>", x);
     if (y)
-        markup__add(out, "<text class=\"top\" x=\"-50\" y=\"-13\">%s</text>", y);
+        markup__add(out, "<text class=\"top\" x=\"-54\" y=\"-13\">%s</text>", y);
 }
 
 static void draw_axes(const struct chart *chart, GString *out)

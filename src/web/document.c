@@ -106,7 +106,7 @@ void document__key(GString *out)
 
     g_string_append(out, "<ul class=\"key\">");
     for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {
-        struct quantity sample = quantity__of(2, UNIT_SECONDS, certainty);
+        struct quantity sample = quantity__of(7, UNIT_COUNT, certainty);
 
         g_string_append(out, "<li>");
         bars__single(sample, sample.value, COLOUR_OTHER, out);

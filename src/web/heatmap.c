@@ -7,15 +7,15 @@
 #define LEVELS 8
 #define NO_LEVEL (-1)
 #define LEVEL_UNKNOWN LEVELS
-#define MOST_WITH_TIPS 16 /* cells along a side */
+#define MOST_WITH_TIPS 32 /* cells along a side */
 #define LOG_FROM 20       /* the ratio of the extremes from which the scale is logarithmic */
 
 struct heatmap {
     guint size, block, side;
     enum unit unit;
     struct quantity *cells;
-    enum certainty *doubts; /* by row of cells */
-    double least, most;     /* of the cells that are not 0 */
+    enum certainty *doubts;      /* by row of cells */
+    struct quantity least, most; /* of the cells that are not 0 */
 };
 
 struct heatmap *heatmap__new(guint size, enum unit unit)
@@ -57,15 +57,16 @@ static void settle(struct heatmap *map)
         struct quantity *cell = &map->cells[i];
 
         quantity__add(cell, quantity__of(0, map->unit, map->doubts[i / map->side]));
-        map->most = MAX(map->most, cell->value);
-        if (cell->value > 0 && (!map->least || cell->value < map->least))
-            map->least = cell->value;
+        if (cell->value > map->most.value)
+            map->most = *cell;
+        if (cell->value > 0 && (!map->least.value || cell->value < map->least.value))
+            map->least = *cell;
     }
 }
 
 static bool is_log(const struct heatmap *map)
 {
-    return map->most > LOG_FROM * map->least;
+    return map->most.value > LOG_FROM * map->least.value;
 }
 
 static int level_of(const struct heatmap *map, const struct quantity *cell)
@@ -75,8 +76,8 @@ static int level_of(const struct heatmap *map, const struct quantity *cell)
     if (!(cell->value > 0))
         return NO_LEVEL;
 
-    double part = is_log(map) ? log(cell->value / map->least) / log(map->most / map->least)
-                              : cell->value / map->most;
+    double least = map->least.value, most = map->most.value;
+    double part = is_log(map) ? log(cell->value / least) / log(most / least) : cell->value / most;
     return part < 1 ? (int)(part * LEVELS) : LEVELS - 1;
 }
 
@@ -145,12 +146,12 @@ static void write_scale(const struct heatmap *map, GString *out)
     for (guint i = 0; i < map->side * map->side; i++)
         has_unknown |= map->cells[i].certainty == CERTAINTY_UNKNOWN;
     g_string_append(out, "<ul class=\"legend\">");
-    if (map->most > 0) {
+    if (map->most.value > 0) {
         markup__add(out, "<li>%s <span class=\"scale\">",
-                    unit__text(map->unit, is_log(map) ? map->least : 0).text);
+                    is_log(map) ? quantity__text(map->least).text : "0");
         for (int level = 0; level < LEVELS; level++)
             g_string_append_printf(out, "<i class=\"h%d\"></i>", level);
-        markup__add(out, "</span> %s%s</li>", unit__text(map->unit, map->most).text,
+        markup__add(out, "</span> %s%s</li>", quantity__text(map->most).text,
                     is_log(map) ? ", log scale" : "");
     }
     if (has_unknown)

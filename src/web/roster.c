@@ -91,6 +91,6 @@ void roster__finish(struct roster *roster, const char *title, GString *out)
     }
     chart__finish(
         chart, title,
-        most > 1 ? label__of("means of %u, with a tick at the greatest", most).text : NULL, out);
+        most > 1 ? label__of("means of %u, and in grey the greatest", most).text : NULL, out);
     g_free(roster);
 }
