@@ -54,19 +54,22 @@ static struct label remark_on(const struct call_edge *edge)
 
 static void write_tree(const struct html *html, const GArray *tree)
 {
-    static const struct column columns[] = {
+    bool has_remarks = false;
+    double longest = 0;
+
+    for (guint i = 0; i < tree->len; i++) {
+        longest = MAX(longest, html__time(edge_at(tree, i)->part.time).value);
+        has_remarks = has_remarks || *remark_on(edge_at(tree, i)).text;
+    }
+
+    const struct column columns[] = {
         {.title = "Routine", .kind = COLUMN_NAME},
         {.title = "Time", .meaning = "Of its calls from the routine above it"},
         {.title = "Calls"},
-        {.title = "Remark", .kind = COLUMN_TEXT},
+        {.title = "Remark", .kind = COLUMN_TEXT, .absent = !has_remarks},
         {0},
     };
     struct sheet sheet = {.out = html->out, .columns = columns, .keeps_order = true};
-    double longest = 0;
-
-    for (guint i = 0; i < tree->len; i++)
-        longest = MAX(longest, html__time(edge_at(tree, i)->part.time).value);
-
     g_autoptr(GPtrArray) kept = prune(tree, tree->len > SHORT_TREE ? SMALL_PART * longest : 0);
     guint shown = MIN(kept->len, MOST_EDGES);
 

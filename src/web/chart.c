@@ -5,7 +5,7 @@
 #define X_PARTS 5
 #define Y_PARTS 4
 #define COLUMN_GAP 0.08 /* of a column's width, on either side */
-#define THIN_COLUMN 2 /* percent: gaps between thinner ones would flicker */
+#define THIN_COLUMN 2   /* percent: gaps between thinner ones would flicker */
 #define SMALLEST_RADIUS 2.5
 #define LARGEST_RADIUS 9.0
 #define LEAST_HEIGHT 0.7 /* percent: what is not nothing stays visible */
@@ -118,7 +118,11 @@ static void draw_columns(const struct chart *chart, guint which, GString *out)
         if (quantity__extent(datum->y) > 0)
             bars__box(box, series->colour, datum->y.certainty, tip_of(series, datum).text, out);
         if (down(chart, datum->peak) < box.y)
-            g_string_append_printf(out, "<rect class=\"peak\" x=\"%.4g%%\" y=\"%.4g%%\" width=\"%.4g%%\" height=\"%.4g%%\"/>", box.x, down(chart, datum->peak), box.width, box.y - down(chart, datum->peak));
+            g_string_append_printf(out,
+                                   "<rect class=\"peak\" x=\"%.4g%%\" y=\"%.4g%%\" "
+                                   "width=\"%.4g%%\" height=\"%.4g%%\"/>",
+                                   box.x, down(chart, datum->peak), box.width,
+                                   box.y - down(chart, datum->peak));
     }
 }
 

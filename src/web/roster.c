@@ -89,8 +89,8 @@ void roster__finish(struct roster *roster, const char *title, GString *out)
             most = MAX(most, roster->groups[i].members);
         }
     }
-    chart__finish(
-        chart, title,
-        most > 1 ? label__of("means of %u, and in grey the greatest", most).text : NULL, out);
+    chart__finish(chart, title,
+                  most > 1 ? label__of("means of %u, and in grey the greatest", most).text : NULL,
+                  out);
     g_free(roster);
 }

@@ -165,6 +165,8 @@ static inline struct profile *showcase(int ranks, const char *suffix)
     struct run *run = first_run(showcase.profile);
 
     g_free(run->subject);
+    g_free(run->targets);
+    run->targets = g_strconcat("BLAS, LAPACK, MPI, f", suffix, NULL);
     run->subject = showcase_name(&showcase, "mpirun ./solver");
     g_ptr_array_add(run->notes, showcase_name(&showcase, "A note."));
     for (int rank = 0; rank < ranks; rank++) {
