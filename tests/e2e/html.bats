@@ -59,12 +59,12 @@ paper_is() {
 
 @test "a real run's page has its calls, and its first screen says where the time went" {
     [ "$(id -u)" = 0 ] || skip "needs root"
-    private_libraries "$LIBDIR/blas/libblas.so.3" "$LIBDIR/lapack/liblapack.so.3"
-    profile --exact -g BLAS,LAPACK -- "$BUILD/demo"
+    private_libraries "$LIBDIR/blas/libblas.so.3"
+    profile --exact -g BLAS -- "$PROGRAMS/core/layers" blas "" libblas.so.3
     show
     is 'all("#routines table")[0].tBodies[0].rows.length' "$(jq '.routines | length' profile.json)"
-    is 'all("#routines tr").find((row) => row.cells[0].textContent === "dgemm_").innerHTML
-        .includes(`data-key="'"$(jq '.routines[] | select(.name == "dgemm_").calls' profile.json)"'"`)' true
+    is 'all("#routines tr").find((row) => row.cells[0].textContent === "dgemm_")
+        .cells[all("#routines th").findIndex((heading) => heading.textContent === "Calls")].textContent' 5
     is '[".answer", ".divided", ".verdict"].every((name) => all(name)[0].getBoundingClientRect().bottom < 800)' true
     [ "$(console)" = '[]' ]
 }
