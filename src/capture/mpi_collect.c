@@ -1,0 +1,318 @@
+/* Moves MPI's figures from the BPF maps into the profile. */
+#include "capture/mpi_private.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/mpi_remainder.h"
+#include "capture/notes.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+#define UNKNOWN_REGION "(unknown)"
+
+G_STATIC_ASSERT(RANK_NONE == PARTNER_NONE && RANK_UNKNOWN == PARTNER_UNKNOWN &&
+                RANK_NULL == PARTNER_NULL && RANK_ANY == PARTNER_ANY);
+
+struct reading {
+    struct mpi *mpi;
+    const struct harvest *harvest;
+    struct profile *profile;
+};
+
+static uint32_t named_region(const struct reading *reading, const struct mpi_region_sums *sums)
+{
+    g_autofree char *name = g_strndup(sums->name, sizeof(sums->name));
+    g_autofree char *printable = text__printable(name);
+
+    /* What happened to lie behind MPI_Pcontrol(1). */
+    if (sums->open && !g_str_equal(name, printable))
+        return PROFILE_NONE;
+    return profile__region(reading->profile, printable);
+}
+
+static uint32_t region_index(const struct reading *reading, uint64_t region)
+{
+    struct mpi_region_key key = {reading->harvest->process->pid, region};
+    struct mpi_region_sums sums;
+
+    if (region == REGION_NONE)
+        return PROFILE_NONE;
+    if (bpf_map_lookup_elem(reading->mpi->maps.regions, &key, &sums))
+        return profile__region(reading->profile, UNKNOWN_REGION);
+    return named_region(reading, &sums);
+}
+
+static enum mpi_size size_of(int64_t bucket)
+{
+    switch (bucket) {
+    case BYTES_UNKNOWN:
+        return MPI_SIZE_UNKNOWN;
+    case BYTES_NONE:
+        return MPI_SIZE_NONE;
+    case BYTES_ANY:
+        return MPI_SIZE_OVERFLOW;
+    default:
+        return MPI_SIZE_KNOWN;
+    }
+}
+
+static void add_pair(const struct reading *reading, int32_t to, const struct mpi_sums *sums)
+{
+    struct mpi_pair pair = {to < 0 ? PARTNER_UNKNOWN : to, sums->calls, sums->bytes, sums->total_ns,
+                            sums->unsized_calls};
+
+    process__add_detail(reading->harvest->record, DETAIL_MPI_PAIR, &pair);
+}
+
+/* NULL if the thread's rows had none. */
+static struct tally *find_tally(const struct thread *thread, uint32_t routine)
+{
+    for (unsigned i = 0; thread && i < thread->tallies->len; i++)
+        if (g_array_index(thread->tallies, struct tally, i).routine == routine)
+            return &g_array_index(thread->tallies, struct tally, i);
+    return NULL;
+}
+
+static void add_entry(const struct reading *reading, const struct mpi_key *key,
+                      const struct mpi_sums *sums)
+{
+    const struct target_routine *routine =
+        catalog__routine(reading->harvest->collector->catalog, ROUTINE_OF_ROW(key->row));
+
+    if (!routine)
+        return;
+
+    struct mpi_entry entry = {
+        .routine = routine__index(routine, reading->profile),
+        .region = region_index(reading, key->region),
+        .partner = (int32_t)key->partner,
+        .size = size_of(key->bucket),
+        .bucket = MAX(key->bucket, 0),
+        .calls = sums->calls,
+        .timed_calls = sums->timed_calls,
+        .total_ns = sums->total_ns,
+        .min_ns = sums->min_ns,
+        .max_ns = sums->max_ns,
+        .bytes = sums->bytes,
+    };
+    struct tally *tally = find_tally(reading->harvest->thread, entry.routine);
+    process__add_detail(reading->harvest->record, DETAIL_MPI_ENTRY, &entry);
+    if (!tally || entry.size == MPI_SIZE_NONE)
+        return;
+    tally->bytes += sums->bytes;
+    /* A thread that runs on may be ahead of its rows. */
+    tally->sized_calls = MIN(tally->sized_calls + sums->calls - sums->unsized_calls, tally->calls);
+}
+
+/* For a call that the BPF side has described but not recorded. */
+static void add_call(const struct reading *reading, const struct mpi_call *call)
+{
+    struct mpi_key key = {call->row, call->region, size_bucket(call->bytes), call->partner};
+    uint64_t ns = MAX(call->ns, 0);
+    struct mpi_sums sums = {
+        .calls = 1,
+        .timed_calls = call->ns != NOT_TIMED,
+        .total_ns = ns,
+        .min_ns = ns,
+        .max_ns = ns,
+        .bytes = MAX(call->bytes, 0),
+        .unsized_calls = call->bytes == BYTES_UNKNOWN,
+    };
+
+    add_entry(reading, &key, &sums);
+    if (call->is_send)
+        add_pair(reading, call->partner, &sums);
+}
+
+static void take_chain(const struct reading *reading, int map, struct mpi_key key)
+{
+    struct mpi_sums sums;
+
+    for (; key.row && !bpf_map_lookup_elem(map, &key, &sums); key = sums.previous) {
+        if (!reading->harvest->goes_on)
+            bpf_map_delete_elem(map, &key);
+        if (!reading->harvest->process || !sums.calls)
+            continue;
+        if (ROUTINE_OF_ROW(key.row))
+            add_entry(reading, &key, &sums);
+        else
+            add_pair(reading, (int32_t)key.partner, &sums);
+    }
+}
+
+void mpi__collect_thread(struct mpi *mpi, const struct harvest *harvest)
+{
+    const __u64 *serial = &harvest->summary->id.serial;
+    struct reading reading = {mpi, harvest, harvest->collector->profile};
+    struct mpi_caller caller;
+
+    if (!mpi || !harvest->summary->mpi.is_caller ||
+        bpf_map_lookup_elem(mpi->maps.callers, serial, &caller))
+        return;
+    for (enum mpi_table table = 0; table < MPI_TABLES; table++)
+        take_chain(&reading, mpi->maps.tables[table], caller.last[table]);
+    /* A thread that runs on may have recorded its open call meanwhile. */
+    if (harvest->goes_on)
+        return;
+    bpf_map_delete_elem(mpi->maps.callers, serial);
+    if (harvest->process && caller.depth && !caller.signature.is_persistent) {
+        caller.call.ns = NOT_TIMED;
+        add_call(&reading, &caller.call);
+    }
+}
+
+/* All keys of a map whose keys are two words, in an array that the caller owns. Other processes
+ * delete entries meanwhile, which a walk from key to key would not survive. */
+static GArray *read_table(int map, size_t value_size, GArray *values)
+{
+    GArray *keys = g_array_new(FALSE, FALSE, 2 * sizeof(__u64));
+    __u64 place;
+
+    for (bool more = true, first = true; more; first = false) {
+        __u32 count = 256, had = keys->len;
+
+        g_array_set_size(keys, had + count);
+        g_array_set_size(values, had + count);
+        int failure = bpf_map_lookup_batch(map, first ? NULL : &place, &place,
+                                           keys->data + 2 * sizeof(__u64) * had,
+                                           values->data + value_size * had, &count, NULL);
+        more = !failure;
+        g_array_set_size(keys, had + (more || failure == -ENOENT ? count : 0));
+    }
+    return keys;
+}
+
+/* Receives whose status was never seen. */
+static void take_requests(const struct reading *reading)
+{
+    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct mpi_call));
+    g_autoptr(GArray) keys = read_table(reading->mpi->maps.requests, sizeof(struct mpi_call), calls);
+
+    for (unsigned i = 0; i < keys->len; i++) {
+        const struct mpi_request_key *key = &g_array_index(keys, struct mpi_request_key, i);
+        const struct mpi_call *call = &g_array_index(calls, struct mpi_call, i);
+
+        if ((int)call->pid != reading->harvest->process->pid)
+            continue;
+        if (key->owner != call->pid)
+            add_call(reading, call);
+        bpf_map_delete_elem(reading->mpi->maps.requests, key);
+    }
+}
+
+static void add_region(const struct reading *reading, const struct mpi_region_sums *sums,
+                       uint64_t end_ns)
+{
+    const GArray *ends = reading->mpi->region_epochs;
+
+    if (sums->epoch < ends->len)
+        end_ns = MIN(end_ns, g_array_index(ends, uint64_t, sums->epoch));
+
+    int64_t wall_ns = (int64_t)(sums->wall_ns + sums->open * end_ns);
+    struct mpi_region region = {named_region(reading, sums), sums->entries, MAX(wall_ns, 0)};
+    if (region.region != PROFILE_NONE && region.entries)
+        process__add_detail(reading->harvest->record, DETAIL_MPI_REGION, &region);
+}
+
+static void take_regions(const struct reading *reading, uint64_t end_ns)
+{
+    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct mpi_region_sums));
+    g_autoptr(GArray) keys =
+        read_table(reading->mpi->maps.regions, sizeof(struct mpi_region_sums), sums);
+
+    for (unsigned i = 0; i < keys->len; i++) {
+        const struct mpi_region_key *key = &g_array_index(keys, struct mpi_region_key, i);
+
+        if ((int)key->pid != reading->harvest->process->pid)
+            continue;
+        add_region(reading, &g_array_index(sums, struct mpi_region_sums, i), end_ns);
+        if (!reading->harvest->goes_on)
+            bpf_map_delete_elem(reading->mpi->maps.regions, key);
+    }
+}
+
+static void describe_rank(struct process *record, const struct mpi_member *member,
+                          const struct mpi_process *entry)
+{
+    static const char *const libraries[] = {
+        [ABI_UNKNOWN] = "unknown", [ABI_OPEN_MPI] = "Open MPI", [ABI_MPICH] = "MPICH"};
+    struct mpi_rank *rank = &record->mpi;
+
+    g_free(rank->library);
+    g_free(rank->world);
+    g_free(rank->command);
+    rank->library = g_strdup(libraries[member->abi]);
+    rank->world = member->world ? text__printable(member->world) : NULL;
+    rank->command = member->command ? text__printable(member->command) : NULL;
+    rank->size = entry->world.size ? (uint32_t)entry->world.size : member->size;
+    if (entry->world.size)
+        record->rank = entry->world.rank;
+}
+
+static void note_limits(const struct harvest *harvest, const struct mpi_process *entry)
+{
+    struct run *run = harvest->collector->run;
+    const char *comm = harvest->record->comm ?: "";
+
+    if (!entry->layout.abi)
+        notes__add(run,
+                   "The MPI library of %s is neither Open MPI nor one with MPICH's ABI, so bytes "
+                   "and partners are not known.",
+                   comm);
+    else if (!entry->layout.type_size || !entry->layout.comm_rank ||
+             (entry->world.size && !entry->world.members))
+        notes__add(run,
+                   "Not all objects of the MPI library of %s could be read, so bytes of derived "
+                   "datatypes, or partners outside MPI_COMM_WORLD, may be unknown.",
+                   comm);
+    if (entry->missed_region)
+        notes__add(run,
+                   "%s closed an MPI region whose opening was not recorded, so some calls are not "
+                   "shown under their region.",
+                   comm);
+}
+
+static void take_member(const struct reading *reading, const struct mpi_member *member,
+                        const struct mpi_process *entry)
+{
+    const struct harvest *harvest = reading->harvest;
+    struct process *record = harvest->record;
+    uint64_t capture_ns = harvest->collector->kernel->control->start_ns;
+    uint64_t start_ns = entry->init_ns ?: MAX(capture_ns, harvest->process->start_ns);
+    uint64_t last_ns =
+        record->wall_ns ? capture_ns + record->from_ns + record->wall_ns : clock__now();
+    uint64_t end_ns = entry->finalize_ns ?: last_ns;
+
+    describe_rank(record, member, entry);
+    record->mpi.wall_ns += end_ns > start_ns ? end_ns - start_ns : 0;
+    note_limits(harvest, entry);
+    if (entry->has_requests && !harvest->goes_on)
+        take_requests(reading);
+    if (entry->has_regions)
+        take_regions(reading, end_ns);
+}
+
+void mpi__collect_member(struct mpi *mpi, const struct harvest *harvest)
+{
+    int pid = harvest->process->pid;
+    const struct mpi_member *member = g_hash_table_lookup(mpi->members, GINT_TO_POINTER(pid));
+    struct mpi_process entry;
+
+    if (!member)
+        return;
+    if (!bpf_map_lookup_elem(mpi->maps.processes, &pid, &entry) && entry.has_called)
+        take_member(&(struct reading){mpi, harvest, harvest->collector->profile}, member, &entry);
+    if (harvest->goes_on)
+        return;
+    bpf_map_delete_elem(mpi->maps.processes, &pid);
+    g_hash_table_remove(mpi->members, GINT_TO_POINTER(pid));
+}
+
+void mpi__collect_process(struct mpi *mpi, const struct harvest *harvest)
+{
+    if (!mpi)
+        return;
+    mpi__collect_member(mpi, harvest);
+    mpi_remainder__add(harvest->collector->profile, harvest->record);
+}

@@ -1,0 +1,27 @@
+/* What mpi.c and mpi_collect.c share. */
+#pragma once
+
+#include "capture/mpi.h"
+
+/* A live process that has an entry in the mpi_processes map. */
+struct mpi_member {
+    uint32_t execs;
+    enum mpi_abi abi;
+    char *world, *command;
+    uint32_t size;
+};
+
+struct mpi {
+    struct collector *collector;
+    struct {
+        int processes, callers, requests, regions, tables[MPI_TABLES];
+    } maps;
+    GHashTable *members;   /* pid -> struct mpi_member */
+    GHashTable *libraries; /* a file's identity -> struct mpi_library */
+    GHashTable *shed;      /* family number -> a bit for each memory that it feeds */
+    bool paused;
+    GArray *region_epochs; /* uint64_t: when each ended */
+};
+
+/* Moves what is kept for the process as a whole into its record. */
+void mpi__collect_member(struct mpi *mpi, const struct harvest *harvest);
