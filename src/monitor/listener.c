@@ -56,7 +56,7 @@ int listener__open(const char *address, GError **error)
 
     if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, G_MAXUINT16, NULL, NULL) ||
         (!bracketed && strchr(host, ':'))) {
-        error__usage(error, "--listen: '%s' is not ADDR:PORT; write 127.0.0.1:9464 or [::1]:9464",
+        error__usage(error, "--listen: '%s' is not ADDR:PORT; write 127.0.0.1:19464 or [::1]:19464",
                      address);
         return -1;
     }
