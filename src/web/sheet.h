@@ -13,9 +13,9 @@ enum column_kind {
 
 struct column {
     const char *title;
-    enum column_kind kind;
     const char *meaning; /* shown under the pointer; may be NULL */
-    bool absent;         /* its cells are added like any others, and left out */
+    enum column_kind kind;
+    bool absent; /* its cells are added like any others, and left out */
 };
 
 /* Cells are added row by row. Text is shortened as label__of does. */

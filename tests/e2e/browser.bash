@@ -24,7 +24,8 @@ start_browser() {
         {capabilities: {alwaysMatch: {"goog:chromeOptions": {$binary, args: [inputs]},
                                       "goog:loggingPrefs": {browser: "ALL"}}}}')
     session=$(webdriver POST /session "$wishes")
-    export BROWSER=$BROWSER/session/$(jq -r .sessionId <<<"$session")
+    BROWSER+=/session/$(jq -r .sessionId <<<"$session")
+    export BROWSER
 }
 
 stop_browser() {
