@@ -152,15 +152,11 @@ __noinline int mpi_follow_process(__u64 serial, __u64 return_address)
     return false;
 }
 
-__noinline int mpi_read_arguments(__u64 serial)
+static __always_inline int read_mpi_arguments(struct mpi_caller *caller, __u64 serial)
 {
-    struct mpi_caller *caller = find_caller(serial);
-
-    if (!caller)
-        return 0;
-
     const struct mpi_signature *signature = &caller->signature;
     struct mpi_call *call = &caller->call;
+
     caller->status = pointer_argument(signature->status);
     if (signature->requests != NO_ARGUMENT)
         return mpi_read_requests(serial);
@@ -209,7 +205,7 @@ __noinline int mpi_enter(__u32 number)
     caller->signature = *signature;
     start_description(caller, serial | frame->routine);
     if (mpi_follow_process(serial, frame->return_address))
-        mpi_read_arguments(serial);
+        read_mpi_arguments(caller, serial);
     charge_mpi_work(thread, frame->routine, frame->start_ns);
     return 0;
 }

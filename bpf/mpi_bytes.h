@@ -113,15 +113,11 @@ __noinline __s64 mpi_sum_typed(__u64 serial, __u64 counts, __u64 types, __u64 ra
 }
 
 /* `counts` and `types` are the arguments: each one value or an array, as `extent` says. */
-__noinline __s64 mpi_extent_bytes(__u64 serial, __u32 extent, __u64 counts, __u64 types)
+static __always_inline __s64 extent_bytes(const struct mpi_caller *caller, __u64 serial, __u32 extent, __u64 counts, __u64 types)
 {
-    struct mpi_caller *caller = find_caller(serial);
-
-    if (!caller)
-        return BYTES_UNKNOWN;
-
     __u32 count_size = caller->signature.count_size;
     __s64 count = count_size == 8 ? (__s64)counts : (__s32)counts;
+
     if (extent != EXTENT_ONCE) {
         bool is_local = extent == EXTENT_EACH_LOCAL || extent == EXTENT_SUM_LOCAL;
         int fact = extent == EXTENT_OWN ? COMM_RANK : is_local ? COMM_LOCAL_SIZE : COMM_PEERS;
@@ -175,7 +171,7 @@ __noinline __s64 mpi_call_bytes(__u64 serial)
         (data.count != NO_ARGUMENT && !read_argument(thread, data.count, &counts)))
         return BYTES_UNKNOWN;
 
-    __s64 bytes = mpi_extent_bytes(serial, data.extent, counts, types);
+    __s64 bytes = extent_bytes(caller, serial, data.extent, counts, types);
     if (signature->partitions == NO_ARGUMENT)
         return bytes;
     return read_argument(thread, signature->partitions, &partitions)

@@ -94,17 +94,14 @@ __noinline int mpi_keep_request(__u64 serial)
 static __always_inline void save_requests(struct mpi_caller *caller,
                                           const struct mpi_process *process)
 {
-    __u64 count = caller->request_count;
+    if (caller->request_count > WAITED_REQUESTS)
+        caller->request_count = WAITED_REQUESTS;
 
-    if (!caller->kept_receives || IS_IGNORED(caller->status) || caller->request_count < 0)
-        count = 0;
-    barrier_var(count);
-    if (count > WAITED_REQUESTS)
-        count = WAITED_REQUESTS;
-    if (count && bpf_probe_read_user(&caller->scratch, count * HANDLE_SIZE(process),
-                                     (void *)caller->request))
-        count = 0;
-    caller->request_count = count;
+    __u64 length = (__u64)caller->request_count * HANDLE_SIZE(process);
+    barrier_var(length);
+    if (!caller->kept_receives || IS_IGNORED(caller->status) || length > sizeof(caller->scratch) ||
+        bpf_probe_read_user(&caller->scratch, length, (void *)caller->request))
+        caller->request_count = 0;
 }
 
 /* How many statuses a wait or test has filled in. */
