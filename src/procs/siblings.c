@@ -33,20 +33,20 @@ struct siblings siblings__find(char **environment)
     for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++)
         if (g_environ_getenv(environment, launchers[i].rank))
             return (struct siblings){rank, rank || number(environment, launchers[i].size) != 1,
-                                     number(environment, launchers[i].local_size) != 1};
+                                     number(environment, launchers[i].local_size) != 1, false};
 
     gint64 tasks = number(environment, "SLURM_STEP_NUM_TASKS");
     /* Under srun --pty, task 0 is a shell at which somebody types. */
     if (tasks && rank == number(environment, "SLURM_PROCID"))
         return (struct siblings){
             rank, rank || (tasks > 1 && !g_environ_getenv(environment, "SLURM_PTY_PORT")),
-            tasks != number(environment, "SLURM_STEP_NUM_NODES")};
+            tasks != number(environment, "SLURM_STEP_NUM_NODES"), true};
 
     /* A batch script is Slurm's task 0 too, but of no step. */
     g_auto(GStrv) others = g_environ_unsetenv(g_strdupv(environment), "SLURM_PROCID");
     bool launched = labels__rank(others) >= 0;
-    return (struct siblings){rank, rank || (launched && number(environment, "PMI_SIZE") != 1),
-                             true};
+    return (struct siblings){rank, rank || (launched && number(environment, "PMI_SIZE") != 1), true,
+                             false};
 }
 
 /* The caller owns the result; NULL means an error. */

@@ -8,6 +8,7 @@ struct siblings {
     int rank;        /* ours, as the launcher numbers what it starts; -1 if none started us */
     bool several;    /* there are others, or may be */
     bool share_node; /* some may be on our node */
+    bool by_srun;    /* directly, so that all have the same step id */
 };
 
 struct siblings siblings__find(char **environment);

@@ -76,12 +76,11 @@ void mpi_ranks__check(const GPtrArray *ranks, uint32_t size,
         found(RANK_MISSING, next, (int64_t)size - 1, data);
 }
 
-/* Processes that differ in this are of different launches. */
+/* Processes that differ in this are of different launches. Ranks that were started through ssh may
+ * not know their job. */
 static int compare_worlds(const struct process *one, const struct process *other)
 {
-    return g_strcmp0(one->job, other->job)
-               ?: g_strcmp0(one->mpi.world, other->mpi.world)
-               ?: COMPARE(one->mpi.size, other->mpi.size);
+    return g_strcmp0(one->mpi.world, other->mpi.world) ?: COMPARE(one->mpi.size, other->mpi.size) ?: one->mpi.world ? 0 : g_strcmp0(one->job, other->job);
 }
 
 static int compare_processes(gconstpointer left, gconstpointer right, gpointer profile)
@@ -130,13 +129,13 @@ static void describe(struct mpi_launch *launch, const struct profile *profile)
     const struct process *first = launch->ranks->pdata[0];
     uint64_t unnumbered = 0;
 
-    launch->job = first->job;
     launch->world = first->mpi.world;
     launch->size = first->mpi.size;
     launch->started = process__started(first, profile);
     for (guint i = 0; i < launch->ranks->len; i++) {
         const struct process *process = launch->ranks->pdata[i];
 
+        launch->job = launch->job ?: process->job;
         launch->library = launch->library ?: process->mpi.library;
         launch->command = launch->command ?: process->mpi.command;
         launch->processes += process->count;

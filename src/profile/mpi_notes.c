@@ -49,7 +49,8 @@ GPtrArray *mpi_notes__compose(const struct mpi_summary *summary, const struct ga
                                                summary->unpaired.calls.value));
     if (summary->unsized.calls.value)
         g_ptr_array_add(notes, g_strdup_printf("For %" PRIu64 " of the calls the size is unknown, "
-                                               "so bytes are lower bounds.",
+                                               "as it is for a receive that ignores its status; so "
+                                               "sums of bytes are lower bounds.",
                                                summary->unsized.calls.value));
     if (summary->overflow.calls.value)
         g_ptr_array_add(notes, g_strdup_printf("The table of sizes, partners and regions was full "

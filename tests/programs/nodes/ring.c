@@ -1,6 +1,6 @@
 /* ring [FILE]: in the region "halo", rank r sends the next rank 10 (r + 1) messages of 1,000 bytes.
  * Then come 5 reductions of a double, and 3 products of 50 by 50 matrices. With FILE, each rank
- * first creates FILE.RANK and waits for FILE. */
+ * first writes its pid to FILE.RANK and waits for FILE. */
 #include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@ static void pause_for(const char *path, int rank)
     snprintf(own, sizeof(own), "%s.%d", path, rank);
 
     FILE *file = fopen(own, "w");
-    if (!file || fclose(file))
+    if (!file || fprintf(file, "%d\n", getpid()) < 0 || fclose(file))
         MPI_Abort(MPI_COMM_WORLD, 1);
     while (access(path, F_OK))
         usleep(10000);

@@ -56,6 +56,7 @@ TEST(nodes_merge_by_rank_in_any_order)
     AUTO_PROFILE profile = ring("b", 2, 3, 4);
 
     profile__merge(profile, ring("a", 0, 1, 4));
+    set_text(&process_at(profile, 0)->job, NULL);
     expect_launches(profile, "0 1 2 3");
     expect_warning(profile, "");
 
@@ -127,6 +128,7 @@ TEST(files_of_different_jobs_are_told)
     struct profile *other = ring("b", 1, 1, 2);
 
     set_text(&process_at(other, 0)->job, "78");
+    set_text(&process_at(other, 0)->mpi.world, "another");
     profile__merge(profile, other);
     expect_launches(profile, "0 | 1");
     expect_warning(profile, "2 different jobs (77, 78)");
