@@ -18,22 +18,6 @@ static void survey_libraries(struct html *html)
     }
 }
 
-static void write_caveats(const struct html *html)
-{
-    g_autoptr(GPtrArray) caveats = caveats__list(html->summary);
-
-    document__section(html->document, "caveats", "Gaps and cost", "Gaps and cost",
-                      "What was shed or lost, and what profiling cost.");
-    g_string_append(html->out, "<dl class=\"card\">");
-    for (guint i = 0; i < caveats->len; i++) {
-        const struct caveat *caveat = caveats->pdata[i];
-        g_autofree char *text = markup__sentence(caveat->text);
-
-        markup__add(html->out, "<dt>%s</dt><dd>%s</dd>", caveat->label, text);
-    }
-    g_string_append(html->out, "</dl>");
-}
-
 void html__write(const struct summary *summary, const struct report_options *options, FILE *out)
 {
     struct mpi_summary *mpi = mpi_summary__new(summary);
@@ -42,7 +26,8 @@ void html__write(const struct summary *summary, const struct report_options *opt
     g_autoptr(GHashTable) clashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *subject =
         labels__of_runs(summary->profile, offsetof(struct run, subject), "; ");
-    struct html html = {summary, mpi, document, document->body, places, clashes};
+    g_autoptr(GPtrArray) caveats = caveats__list(summary);
+    struct html html = {summary, mpi, caveats, document, document->body, places, clashes};
 
     (void)options;
     survey_libraries(&html);
@@ -54,7 +39,7 @@ void html__write(const struct summary *summary, const struct report_options *opt
     html_calls__write(&html);
     html_balance__write(&html);
     html_mpi__write(&html);
-    write_caveats(&html);
+    html_gaps__write(&html);
     document__finish(document, "profile", subject, out);
     if (mpi)
         mpi_summary__free(mpi);

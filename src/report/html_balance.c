@@ -5,7 +5,7 @@
 #include "report/labels.h"
 #include "web/roster.h"
 
-#define MOST_SPREADS 20
+#define MOST_SPREADS 10
 #define FEW_MEMBERS 12 /* up to here each gets a bar with its name */
 
 /* The processes or the threads of a chart. */

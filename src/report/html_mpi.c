@@ -140,6 +140,7 @@ static void write_ranks(const struct html *html)
 static void add_call(struct sheet *sheet, const struct mpi_totals *totals, guint place)
 {
     const struct mpi_call_summary *call = totals->by_call->pdata[place];
+    const struct mpi_call_summary *longest = totals->by_call->pdata[0];
     const struct mpi_spread *spread = &call->time_ns;
     unsigned colour = call->outside_wall ? COLOUR_REST : colour_of_call(place);
 
@@ -148,7 +149,7 @@ static void add_call(struct sheet *sheet, const struct mpi_totals *totals, guint
         sheet__blank(sheet);
     else
         sheet__bar(sheet, html__share(call->traffic.time, totals->span_ns),
-                   figure__share(totals->traffic.time, totals->span_ns), colour);
+                   figure__share(longest->traffic.time, totals->span_ns), colour);
     sheet__quantity(sheet, html__time(call->traffic.time));
     sheet__quantity(sheet, html__traffic(call->traffic.calls, UNIT_COUNT));
     if (call->moves_data)

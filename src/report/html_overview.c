@@ -3,6 +3,7 @@
 
 #include "profile/amount.h"
 #include "profile/costs.h"
+#include "report/caveats.h"
 #include "report/labels.h"
 
 #define TOP_ROUTINES 10
@@ -191,42 +192,60 @@ static void write_verdict(const struct html *html, bool all_exact)
     }
 }
 
+static void write_census(const uint64_t *counts, uint64_t routines, uint64_t incomplete,
+                         GString *out)
+{
+    static const char *const phrases[CERTAINTIES] = {"exact", "estimated", "a lower bound",
+                                                     "an upper bound", "not known"};
+    const char *separator = " ";
+
+    g_string_append(out, "<p>Time is");
+    for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {
+        if (!counts[certainty])
+            continue;
+        markup__add(out, "%s<span class=\"%s\">%s for %s</span>", separator,
+                    certainty__class(certainty), phrases[certainty],
+                    unit__text(UNIT_COUNT, (double)counts[certainty]).text);
+        separator = ", ";
+    }
+    markup__add(out, " of %s. ", counted(routines, "routine", "routines").text);
+    if (incomplete)
+        markup__add(out, "For %s, the count of calls is a lower bound.</p>",
+                    unit__text(UNIT_COUNT, (double)incomplete).text);
+    else
+        g_string_append(out, "Every count of calls is exact.</p>");
+}
+
+static void write_remedy(const struct html *html)
+{
+    for (guint i = 0; i < html->caveats->len; i++) {
+        const struct caveat *caveat = html->caveats->pdata[i];
+
+        if (g_str_equal(caveat->label, "Exact"))
+            markup__add(html->out, "<p>%s</p>", caveat->text);
+    }
+}
+
 static void write_sureness(const struct html *html)
 {
-    static const char *const phrases[CERTAINTIES] = {"exact", "estimated", "at least", "at most",
-                                                     "not known"};
-    const GPtrArray *routines = html->summary->routines;
-    uint64_t counts[CERTAINTIES] = {0}, incomplete = 0;
-    const char *separator = ": ";
+    const struct summary *summary = html->summary;
+    uint64_t counts[CERTAINTIES] = {0}, incomplete = 0, routines = summary->routines->len;
 
-    for (guint i = 0; i < routines->len; i++) {
-        const struct routine_summary *row = routines->pdata[i];
+    for (guint i = 0; i < routines; i++) {
+        const struct routine_summary *row = summary->routines->pdata[i];
 
         counts[html__time(row->total).certainty]++;
         incomplete += !row->complete;
     }
+
+    bool all_exact = counts[CERTAINTY_EXACT] == routines && !incomplete && !summary->lost_calls;
     g_string_append(html->out, "<div class=\"card sure\"><h3>How sure that is</h3>");
-    if (html->summary->libraries->len || html->summary->inside.quality != QUALITY_EXACT)
-        write_verdict(html, counts[CERTAINTY_EXACT] == routines->len && !incomplete &&
-                                !html->summary->lost_calls);
-    if (routines->len) {
-        markup__add(html->out, "<p>The times of %s",
-                    counted(routines->len, "routine", "routines").text);
-        for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {
-            if (!counts[certainty])
-                continue;
-            markup__add(html->out, "%s<span class=\"%s\">%s %s</span>", separator,
-                        certainty__class(certainty),
-                        unit__text(UNIT_COUNT, (double)counts[certainty]).text, phrases[certainty]);
-            separator = ", ";
-        }
-        markup__add(html->out, ". %s</p>",
-                    incomplete ? label__of("The calls of %s may not all have been counted.",
-                                           unit__text(UNIT_COUNT, (double)incomplete).text)
-                                     .text
-                               : "All their calls were counted.");
-    }
-    g_string_append(html->out, "<p><a href=\"#caveats\">What was shed or lost, and why</a></p>");
+    if (summary->libraries->len || summary->inside.quality != QUALITY_EXACT)
+        write_verdict(html, all_exact);
+    if (routines && !all_exact)
+        write_census(counts, routines, incomplete, html->out);
+    write_remedy(html);
+    g_string_append(html->out, "<p><a href=\"#caveats\">Gaps and cost in full</a></p>");
     document__key(html->out);
     g_string_append(html->out, "</div>");
 }

@@ -10,6 +10,7 @@
 struct html {
     const struct summary *summary;
     const struct mpi_summary *mpi; /* NULL if MPI was not profiled */
+    const GPtrArray *caveats;      /* struct caveat */
     struct document *document;
     GString *out;        /* the document's body */
     GHashTable *places;  /* a library's path -> 1 + its place in summary->libraries */
@@ -25,6 +26,7 @@ void html_sizes__write(const struct html *html);
 void html_calls__write(const struct html *html);
 void html_balance__write(const struct html *html);
 void html_mpi__write(const struct html *html);
+void html_gaps__write(const struct html *html);
 
 /* Parts of MPI's section. */
 unsigned html_mpi__colour(const struct html *html); /* that of its library */

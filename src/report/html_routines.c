@@ -10,12 +10,12 @@
 #define MOST_HISTOGRAMS 12
 
 static void add_routine(const struct html *html, struct sheet *sheet,
-                        const struct routine_summary *row)
+                        const struct routine_summary *row, double largest_share)
 {
     unsigned colour = html__routine_colour(html, row->routine);
 
     html__routine_cell(html, sheet, row->routine, 0);
-    sheet__bar(sheet, html__share(row->run_total, html->summary->run_ns), 1, colour);
+    sheet__bar(sheet, html__share(row->run_total, html->summary->run_ns), largest_share, colour);
     sheet__quantity(sheet, html__time(row->total));
     if (row->total.quality == QUALITY_ESTIMATE)
         sheet__quantity(sheet, html__time((struct figure){.ns = row->total.error_ns}));
@@ -41,12 +41,15 @@ static void write_routines(const struct html *html)
     const GPtrArray *routines = html->summary->routines;
     guint shown = MIN(routines->len, MOST_ROUTINES);
     bool has_errors = false, has_flops = false;
+    double largest_share = 0;
 
     for (guint i = 0; i < shown; i++) {
         const struct routine_summary *row = routines->pdata[i];
 
         has_errors |= row->total.quality == QUALITY_ESTIMATE;
         has_flops |= row->tally.flops > 0;
+        largest_share =
+            MAX(largest_share, html__share(row->run_total, html->summary->run_ns).value);
     }
 
     const struct column columns[] = {
@@ -67,7 +70,7 @@ static void write_routines(const struct html *html)
 
     sheet__begin(&sheet);
     for (guint i = 0; i < shown; i++)
-        add_routine(html, &sheet, routines->pdata[i]);
+        add_routine(html, &sheet, routines->pdata[i], largest_share);
     sheet__end(&sheet);
     html__note_rest(html, shown, routines->len, "routines");
 }

@@ -3,6 +3,7 @@
 
 #include "web/heatmap.h"
 
+#define MOST_CURVES 6
 #define CORNER_RANKS 64
 #define MOST_PAIRS 10
 #define ZERO_BYTES_AT 0.5 /* on a logarithmic axis, empty messages go left of one byte */
@@ -47,6 +48,8 @@ static void write_distribution(const struct html *html, const GArray *octaves, e
     for (guint i = 0; i < octaves->len; i++) {
         struct datum datum = octave_of(octaves, i, aspect);
 
+        if (datum.x < 1 && aspect == ASPECT_BYTES)
+            datum.y = html__quantity(0, UNIT_BYTES, QUALITY_EXACT);
         chart__add(chart, &datum);
     }
     chart__finish(chart, titles[aspect], NULL, html->out);
@@ -86,13 +89,18 @@ static void write_curves(const GPtrArray *calls, enum aspect aspect, const char 
     struct chart *chart =
         chart__new(CHART_LINES, size_axis, (struct axis){.unit = UNIT_SHARE, .high = 1});
 
-    for (guint i = 0; i < MIN(calls->len, COLOURS + 1); i++) {
+    for (guint i = 0, shown = 0, taken = 0; i < calls->len && shown < MOST_CURVES; i++) {
         const struct mpi_call_summary *call = calls->pdata[i];
         g_autoptr(GArray) octaves = mpi_sizes__by_octave(call->sizes);
 
         if (!octaves->len)
             continue;
-        chart__series(chart, call->name, i);
+
+        /* The longest calls keep the colours that they have above. */
+        unsigned colour = i < COLOURS ? i : (unsigned)g_bit_nth_lsf(~taken, -1);
+        taken |= 1U << colour;
+        shown++;
+        chart__series(chart, call->name, colour);
         add_curve(chart, octaves, aspect);
     }
     chart__finish(chart, title, "cumulative, for the longest calls", out);

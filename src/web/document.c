@@ -13,10 +13,10 @@ static const char script[] = {
 /* Laid over a mark in the colour of the paper. Every chart refers to these. */
 static const char patterns[] =
     "<svg class=\"patterns\" aria-hidden=\"true\"><defs>"
-    "<pattern id=\"stripes\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">"
-    "<path d=\"M-1 1l2-2M0 6l6-6M5 7l2-2\"/></pattern>"
-    "<pattern id=\"mesh\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">"
-    "<path d=\"M0 6l6-6M0 0l6 6\"/></pattern></defs></svg>\n";
+    "<pattern id=\"stripes\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\">"
+    "<path d=\"M-1 1l2-2M0 8l8-8M7 9l2-2\"/></pattern>"
+    "<pattern id=\"mesh\" width=\"8\" height=\"8\" patternUnits=\"userSpaceOnUse\">"
+    "<path d=\"M0 8l8-8M0 0l8 8\"/></pattern></defs></svg>\n";
 
 struct document *document__new(void)
 {
@@ -106,12 +106,12 @@ void document__key(GString *out)
 
     g_string_append(out, "<ul class=\"key\">");
     for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {
-        struct quantity sample = quantity__of(7, UNIT_COUNT, certainty);
+        struct quantity sample = quantity__of(1, UNIT_COUNT, certainty);
 
         g_string_append(out, "<li>");
         bars__single(sample, sample.value, COLOUR_OTHER, out);
         markup__add(out, "<b class=\"%s\">%s</b> %s</li>", certainty__class(certainty),
-                    quantity__text(sample).text, meanings[certainty]);
+                    certainty__mark(certainty), meanings[certainty]);
     }
     g_string_append(out, "</ul>");
 }

@@ -148,6 +148,11 @@ void quantity__write(struct quantity quantity, GString *out)
     markup__add(out, "\">%s</span>", quantity__text(quantity).text);
 }
 
+const char *certainty__mark(enum certainty certainty)
+{
+    return certainties[certainty].mark;
+}
+
 const char *certainty__class(enum certainty certainty)
 {
     return certainties[certainty].class;

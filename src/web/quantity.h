@@ -48,5 +48,7 @@ void quantity__write(struct quantity quantity, GString *out);
 /* A value without a mark or trailing zeros, for axes and ranges. */
 struct label unit__text(enum unit unit, double value);
 
+const char *certainty__mark(enum certainty certainty);
+
 /* Its name in the style sheet. */
 const char *certainty__class(enum certainty certainty);

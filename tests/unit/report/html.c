@@ -39,6 +39,7 @@ TEST(the_verdict_follows_the_least_sure_figure)
     assert_has(estimate, "~11.0% of the run");
     assert_has(estimate, "An estimate. The time in the libraries is good to about ±\u00a020 ms.");
     assert_has(estimate, "Shed|Detached to stay within the budget: ddot_ at 1.00 s.");
+    assert_has(estimate, "|ddot_|shed|1.00 s|2.00 s|1|from samples\n");
 
     tally->missed_calls = 1;
 
