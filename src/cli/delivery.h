@@ -5,8 +5,6 @@
 
 bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error);
 
-/* A failure of one does not keep the other from being done. Each is printed. Of the copies that
- * a launcher started, each saves a file of its own, and only the first prints, or one that could
- * not save. */
+/* A failure of one does not keep the other from being done. Each is printed. */
 bool delivery__make(const struct profile *profile, const struct options *options,
                     const struct invoker *invoker, FILE *stream);
