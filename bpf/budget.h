@@ -54,6 +54,15 @@ static __always_inline void check_near_limit(struct thread_state *thread, __u64 
     request_shedding(thread, EVENT_NEAR_LIMIT);
 }
 
+/* The probes stay, for the node's other processes, and the rate still limits what they cost. */
+static __always_inline void end_recording_at_limit(struct process_state *process)
+{
+    if (process->limited_ns || process->cost_ns < control.cost_limit_ns)
+        return;
+    process->limited_ns = bpf_ktime_get_ns();
+    __sync_fetch_and_add(&control.scope_version, 1);
+}
+
 static __always_inline void charge_process(struct thread_state *thread, __u64 ns)
 {
     __u32 pid = thread->summary.id.pid;
@@ -64,6 +73,10 @@ static __always_inline void charge_process(struct thread_state *thread, __u64 ns
     __sync_fetch_and_add(&process->cost_ns, ns);
     if (!control.cost_limit_ns)
         return;
+    if (control.whole_node) {
+        end_recording_at_limit(process);
+        return;
+    }
     check_near_limit(thread, process->cost_ns, &process->next_request_ns);
     if (process->cost_ns >= control.cost_limit_ns)
         flip_switch(SWITCH_COST_LIMIT, pid);
@@ -74,7 +87,7 @@ static __always_inline void check_outsider(struct thread_state *thread)
 {
     __u64 cost = thread->summary.cost_ns, *next = &thread->budget.next_request_ns;
 
-    if (control.cost_limit_ns) {
+    if (control.cost_limit_ns && !control.whole_node) {
         check_near_limit(thread, cost, next);
     } else if (!control.rate_ppm && cost >= OUTSIDE_WARNING_NS && !*next) {
         *next = cost;

@@ -352,8 +352,8 @@ static __always_inline int on_hit(struct pt_regs *regs, __u64 cookie, __u64 retu
             on_return_site(REGS_SP(regs) - RETURN_ADDRESS_SIZE, REGS_IP(regs));
         charge_hit(probe_id, probe->routine);
     } else {
-        return on_entry(regs, thread, probe, cookie, flipped->state == SWITCH_RECORDING,
-                        in_session);
+        return on_entry(regs, thread, probe, cookie,
+                        flipped->state == SWITCH_RECORDING && !thread->muted, in_session);
     }
     return NO_URETPROBE;
 }

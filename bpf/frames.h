@@ -29,9 +29,9 @@ static __always_inline void pop_frame(struct thread_state *thread, struct frame 
         caller->callees_ns += ns;
 }
 
-static __always_inline __u64 cut_time(__u32 family, __u16 times)
+static __always_inline __u64 cut_time(__u32 routine, __u16 times)
 {
-    __u64 key = CUT_KEY(family, times), *time_ns = bpf_map_lookup_elem(&cuts, &key);
+    __u64 key = CUT_KEY(routine, times), *time_ns = bpf_map_lookup_elem(&cuts, &key);
 
     return time_ns ? *time_ns : 0;
 }
@@ -46,7 +46,7 @@ __noinline int end_call(__u64 slot, int end, __u64 end_ns)
         return false;
     if (end != CALL_RETURNED)
         end =
-            cut_call(cut_time(top->family, top->sheddings), cut_time(0, top->stops), end, &end_ns);
+            cut_call(cut_time(top->routine, top->sheddings), cut_time(0, top->stops), end, &end_ns);
     pop_frame(thread, top, find_row(thread, top->routine), end, end_ns);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "budget.h"
 #include "frames.h"
+#include "node.h"
 
 /* Set by the loader if the kernel has bpf_task_pt_regs. */
 const volatile bool has_user_registers;
@@ -60,27 +61,21 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 
     __u32 parent_pid = visible_pid(current_task()), pid = visible_pid(child);
     struct process_state *parent = bpf_map_lookup_elem(&processes, &parent_pid);
-    if (!parent || !pid)
-        return 0;
-
-    struct process_state process = {.execs = parent->execs};
-    if (bpf_map_update_elem(&processes, &pid, &process, BPF_ANY)) {
-        __sync_fetch_and_add(&control.lost_processes, 1);
-        return 0;
-    }
-
-    struct grant *grant = bpf_map_lookup_elem(&grants, &parent_pid);
-    if (grant)
-        bpf_map_update_elem(&grants, &pid, grant, BPF_ANY);
-    else
-        bpf_map_delete_elem(&grants, &pid);
-
-    struct event *event = new_event(EVENT_FORK, pid);
-    if (event) {
-        event->parent = parent_pid;
-        bpf_ringbuf_submit(event, 0);
-    }
+    if (pid && (control.whole_node ? is_on_node(child) : parent != NULL))
+        admit((__u64)child, parent ? parent_pid : 0, parent ? parent->execs : 0);
     return 0;
+}
+
+/* Several threads can find that none is left; the one whose deletion succeeds reports it. */
+static __always_inline void dismiss(__u32 pid, const struct process_state *process)
+{
+    struct process_state last = *process;
+
+    if (bpf_map_delete_elem(&processes, &pid))
+        return;
+    bpf_map_delete_elem(&grants, &pid);
+    bpf_map_delete_elem(&standings, &pid);
+    send_process_event(EVENT_EXIT, pid, &last);
 }
 
 static __always_inline void grant_static_program(__u32 pid, __u32 execs)
@@ -106,9 +101,17 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
     retire_thread((bpf_get_current_pid_tgid() & ~0xffffffffULL) | tid_before);
 
     struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
+    bool on_node = is_on_node(current_task());
+    if (!process && on_node && pid)
+        admit((__u64)current_task(), 0, 0);
     if (!process)
         return 0;
+    if (control.whole_node && !on_node) {
+        dismiss(pid, process);
+        return 0;
+    }
     process->execs++;
+    process->uid = uid_of(current_task());
     process->before_exec = false;
     grant_static_program(pid, process->execs);
     send_process_event(EVENT_EXEC, pid, process);
@@ -129,19 +132,16 @@ int on_exit(void *context __attribute__((unused)))
                              BPF_CORE_READ(task, exit_code) & 0x7f);
         retire_thread(bpf_get_current_pid_tgid());
     }
-    if (BPF_CORE_READ(task, signal, live.counter))
-        return 0;
 
     __u32 pid = visible_pid(task);
     struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
     if (!process)
         return 0;
-
-    /* Several threads can find that none is left; the one whose deletion succeeds reports it. */
-    struct process_state last = *process;
-    if (!bpf_map_delete_elem(&processes, &pid)) {
-        bpf_map_delete_elem(&grants, &pid);
-        send_process_event(EVENT_EXIT, pid, &last);
-    }
+    __sync_fetch_and_add(&process->user_ns, BPF_CORE_READ(task, utime));
+    __sync_fetch_and_add(&process->system_ns, BPF_CORE_READ(task, stime));
+    if (BPF_CORE_READ(task, signal, live.counter))
+        return 0;
+    process->peak_pages = BPF_CORE_READ(task, signal, maxrss);
+    dismiss(pid, process);
     return 0;
 }

@@ -126,7 +126,7 @@ int on_tick(struct bpf_perf_event_data *context)
     __u64 period_ns = time_since_last_tick(context->sample_period);
     struct thread_state *thread = bpf_get_current_pid_tgid() ? get_thread(true) : NULL;
 
-    if (!thread || !thread->summary.in_scope)
+    if (!thread || !thread->summary.in_scope || thread->muted)
         return 0;
     thread->summary.sample_cost_ns += control.costs.sample_ns;
     charge_process(thread, control.costs.sample_ns);

@@ -30,6 +30,7 @@ TABLE(probes, ARRAY, __u32, struct probe, MAX_PROBES);
 TABLE(cookies, HASH, struct cookie_key, __u64, 1);
 TABLE(processes, HASH, __u32, struct process_state, 1);
 TABLE(grants, HASH, __u32, struct grant, 1);
+TABLE(standings, HASH, __u32, struct standing, 1);
 TABLE(static_programs, HASH, struct program_key, __u32, 64);
 TABLE(threads, HASH, __u64, struct thread_state, 1);
 TABLE(rows, HASH, __u64, struct row, 1);

@@ -68,14 +68,47 @@ static __always_inline struct process_state *current_process(void)
     return process && !process->before_exec ? process : NULL;
 }
 
+static __always_inline struct standing *standing_of(__u32 pid, const struct process_state *process)
+{
+    struct standing *standing = bpf_map_lookup_elem(&standings, &pid);
+
+    return standing && standing->execs == process->execs ? standing : NULL;
+}
+
+/* A node's other threads, which can be very many, must not fill the table. */
+static __always_inline bool is_worth_sampling(void)
+{
+    struct process_state *process = current_process();
+    struct standing *standing = process ? standing_of(visible_pid(current_task()), process) : NULL;
+
+    return control.whole_node ? standing && !standing->excluded : process != NULL;
+}
+
+__noinline int refresh_standing(void)
+{
+    struct thread_state *thread = find_thread();
+
+    if (!thread)
+        return 0;
+    thread->scope_version = control.scope_version;
+
+    struct process_state *process = current_process();
+    if (!process)
+        return 0;
+
+    struct standing *standing = standing_of(thread->summary.id.pid, process);
+    thread->summary.in_scope = true;
+    thread->muted = process->limited_ns || (standing && standing->excluded);
+    return 0;
+}
+
 /* Threads outside the scope get a state too, when they hit a probe: their cost counts. */
-__noinline int add_thread(int only_in_scope)
+__noinline int add_thread(int for_sample)
 {
     struct task_struct *task = current_task();
-    bool in_scope = current_process();
     __u64 key = bpf_get_current_pid_tgid();
 
-    if ((only_in_scope && !in_scope) || BPF_CORE_READ(task, flags) & PF_EXITING ||
+    if ((for_sample && !is_worth_sampling()) || BPF_CORE_READ(task, flags) & PF_EXITING ||
         bpf_map_update_elem(&threads, &key, &blank_thread, BPF_NOEXIST))
         return 0;
 
@@ -91,20 +124,22 @@ __noinline int add_thread(int only_in_scope)
     thread->summary.id.serial =
         key << (64 - TID_BITS) | bpf_ktime_get_ns() << (TID_BITS + ROUTINE_BITS) >> TID_BITS;
     thread->summary.start_ns = start;
-    thread->summary.in_scope = in_scope;
     thread->budget.credit_ns = control.allowance_ns;
     thread->budget.settled_ns = start;
     thread->budget.settled_wait_ns = thread->sampled_wait_ns = queue_wait_ns();
+    refresh_standing();
     return 1;
 }
 
-static __always_inline struct thread_state *get_thread(bool only_in_scope)
+static __always_inline struct thread_state *get_thread(bool for_sample)
 {
     struct thread_state *thread = find_thread();
 
+    if (thread && thread->scope_version != control.scope_version)
+        refresh_standing();
     if (thread)
         return thread;
-    add_thread(only_in_scope);
+    add_thread(for_sample);
     return find_thread();
 }
 

@@ -45,9 +45,9 @@ struct probe {
 /* A probe's cookie. Links are numbered in the order in which they are made. */
 #define COOKIE(link, probe) ((__u64)(link) << 32 | (probe))
 
-/* The key of the time at which probes were detached: those of a family after it had been shed so
- * many times, or with family 0, all of them after so many stops. */
-#define CUT_KEY(family, times) ((__u64)(family) << 16 | (__u16)(times))
+/* The key of the time at which probes were detached: those of a routine after it had been shed so
+ * many times, or with routine 0, all of them after so many stops. */
+#define CUT_KEY(routine, times) ((__u64)(routine) << 16 | (__u16)(times))
 
 /* Finds the cookie on kernels whose probes carry none. */
 struct cookie_key {
@@ -74,6 +74,9 @@ struct control {
     __u32 rate_ppm;      /* the share of a thread's run time that probes may cost; 0: no limit */
     __u32 window;        /* raised to start new budget windows */
     __u32 grants_version;
+    __u32 scope_version;     /* raised when a process's standing changes */
+    __u8 whole_node;         /* the scope is every process, or with `cgroup` those below it */
+    __u64 cgroup;            /* a cgroup v2's id */
     __u8 skip_grants;        /* give uretprobes to any process of the scope */
     __u8 seccomp_is_fatal;   /* this kernel lets seccomp kill a process at a uretprobe */
     __u8 sample_timed_calls; /* a timed call may have untimed callees */
@@ -105,8 +108,19 @@ struct process_state {
     __u64 cost_ns;
     __u64 next_request_ns; /* the cost at which it next asks for shedding under a cost limit */
     __u64 lost_calls, lost_threads;
+    __u64 limited_ns;         /* when the cost limit ended its recording, on a whole node; or 0 */
+    __u64 user_ns, system_ns; /* of its threads that have ended */
+    __u64 peak_pages;         /* set at its exit */
+    __u32 uid;
     __u32 execs;
     __u32 before_exec; /* the command that we start: ignored until it is the command */
+};
+
+/* On a whole node, a process is recorded unless it is excluded, but sampled only once it has hit a
+ * probe or the loader watches it. It lapses at exec. */
+struct standing {
+    __u32 excluded; /* else watched */
+    __u32 execs;
 };
 
 /* Says that nothing in a process's code would be hurt by uretprobes. It lapses when the size of
@@ -203,6 +217,8 @@ struct thread_state {
     __u64 unsent_weight_ns; /* of samples that found the ring full; the next one carries it */
     __u32 last_entry_link;
     __u32 granted_pages, reported_pages, grants_version;
+    __u32 scope_version;
+    __u32 muted; /* its process is excluded, or past the cost limit */
     __u32 depth;
     struct call_arguments arguments;
     struct mpi_thread mpi;
@@ -251,6 +267,7 @@ enum event_kind {
     EVENT_OUTSIDER,     /* with no limit set, a thread outside the scope is being slowed */
     EVENT_SWITCH,       /* the kill switch was flipped */
     EVENT_NEED_LANDING, /* a call whose return instruction may not be seen */
+    EVENT_MOVED,        /* a process has entered another cgroup; a struct move_event */
     EVENT_MPI,          /* for mpi__on_event */
 };
 
@@ -259,7 +276,11 @@ struct event {
     __u32 kind;
     __u32 pid;
     union {
-        __u32 parent;
+        struct {
+            __u32 parent; /* 0 for a process that has joined the scope in another way */
+            __u32 uid;
+            __u32 in_other_cgroup; /* than its parent */
+        };
         struct process_state process;
         struct {
             struct thread_summary thread;
@@ -271,6 +292,13 @@ struct event {
             __u32 routine;
         };
     };
+};
+
+struct move_event {
+    struct event head;
+    __u32 hierarchy; /* 0 for cgroup v2 */
+    __u32 levels;    /* of `path`, that lead to the scope's cgroup */
+    char path[512];
 };
 
 /* ---- Samples ---- */

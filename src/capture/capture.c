@@ -7,8 +7,11 @@
 #include "capture/callers.h"
 #include "capture/ending.h"
 #include "capture/feed.h"
+#include "capture/identity.h"
+#include "capture/live.h"
 #include "capture/mpi.h"
 #include "capture/policy.h"
+#include "capture/timeline.h"
 #include "capture/vet.h"
 #include "procs/priority.h"
 
@@ -20,6 +23,7 @@
 #define TICK_NS (250 * MILLISECOND)
 #define TICKS_PER_CHORES 4
 #define SOURCES 4
+#define NAMES_WAIT_NS (2 * SECOND)
 
 struct capture {
     struct capture_options options;
@@ -32,9 +36,12 @@ struct capture {
     struct sampler *sampler;
     struct attributor *attributor;
     struct budget *budget;
+    struct live *live;
+    struct timeline *timeline; /* NULL once snapshots are taken */
     struct priority priority;
     int epoll, lease_breaks;
     uint64_t delay_ns, next_tick_ns, ticks, lost_events;
+    uint64_t keep_files_ns; /* 0: for as long as there is room */
     bool warned;
 };
 
@@ -70,15 +77,26 @@ static bool load(struct capture *capture, GError **error)
     return kernel__follow_processes(kernel, error);
 }
 
+static void on_record(void *context, const struct tracked *process, const struct process *record)
+{
+    struct capture *capture = context;
+
+    live__on_record(capture->live, process, record);
+    if (capture->timeline)
+        timeline__on_record(capture->timeline, record);
+}
+
 static bool assemble(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
     double overhead = options->overhead_percent / 100;
 
     capture->catalog = catalog__new(options->targets, capture->run);
-    capture->scope = scope__new(&(struct collector){capture->kernel, capture->catalog,
-                                                    capture->profile, capture->run, 0, NULL, NULL},
-                                options->returns);
+    struct collector collector = {capture->kernel, capture->catalog,       capture->profile,
+                                  capture->run,    .on_record = on_record, .context = capture};
+    capture->scope = scope__new(&collector, options->returns);
+    capture->live = live__new(capture->scope);
+    capture->timeline = timeline__new(capture->scope);
     if (!(capture->feed = feed__new(capture->kernel, error)) ||
         !(capture->attributor = attributor__new(capture->scope, error)) ||
         !(capture->sampler = sampler__new(
@@ -138,6 +156,8 @@ void capture__free(struct capture *capture)
     sampler__free(capture->sampler);
     attributor__free(capture->attributor);
     feed__free(capture->feed);
+    live__free(capture->live);
+    timeline__free(capture->timeline);
     scope__free(capture->scope);
     links__wait();
     catalog__free(capture->catalog);
@@ -157,6 +177,12 @@ bool capture__add_process(struct capture *capture, int pid, GError **error)
 void capture__add_command(struct capture *capture, int pid)
 {
     scope__add_command(capture->scope, pid);
+}
+
+bool capture__add_node(struct capture *capture, const struct node_scope *node, GError **error)
+{
+    capture->keep_files_ns = node->keep_files_ns;
+    return scope__add_node(capture->scope, node, error);
 }
 
 void capture__expect(struct capture *capture, int fd, const char *path, bool only_static)
@@ -309,7 +335,11 @@ static void do_chores(struct capture *capture)
     uint64_t lost_events = capture->kernel->control->lost_events;
 
     probes__check_files(capture->scope->probes);
+    if (capture->keep_files_ns)
+        probes__retire_idle(capture->scope->probes, capture->keep_files_ns);
     catalog__trim(capture->catalog);
+    if (lost_events != capture->lost_events)
+        capture->scope->lost_events_ns = clock__now();
     if (lost_events != capture->lost_events || scope__has_doubts(capture->scope))
         scope__resynchronize(capture->scope);
     capture->lost_events = lost_events;
@@ -345,8 +375,12 @@ int capture__work(struct capture *capture)
     if (!probes__pending(capture->scope->probes))
         attributor__drain(capture->attributor);
     sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
+    if (!more && capture->timeline && clock__now() >= timeline__due_ns(capture->timeline))
+        timeline__read(capture->timeline);
 
     uint64_t now = clock__now(), due_ns = MIN(capture->next_tick_ns, feed__due_ns(capture->feed));
+    if (capture->timeline)
+        due_ns = MIN(due_ns, timeline__due_ns(capture->timeline));
     return more || now >= due_ns ? 0 : (due_ns - now) / MILLISECOND + 1;
 }
 
@@ -362,7 +396,7 @@ unsigned capture__processes(const struct capture *capture)
 
 unsigned capture__routines(const struct capture *capture)
 {
-    return catalog__routines(capture->catalog)->len;
+    return catalog__found(capture->catalog);
 }
 
 void capture__add_delay(struct capture *capture, uint64_t ns)
@@ -373,6 +407,28 @@ void capture__add_delay(struct capture *capture, uint64_t ns)
 struct run *capture__run(const struct capture *capture)
 {
     return capture->run;
+}
+
+struct snapshot *capture__snapshot(struct capture *capture)
+{
+    const struct control *control = capture->kernel->control;
+
+    g_clear_pointer(&capture->timeline, timeline__free);
+    read_feed(capture);
+    attributor__drain(capture->attributor);
+    capture->run->sample_ns = sampler__longest_period_ns(capture->sampler);
+    capture->run->costs.loader_cpu_ns = clock__read(CLOCK_PROCESS_CPUTIME_ID);
+
+    struct snapshot *snapshot = live__snapshot(capture->live);
+    snapshot->health = (struct health){
+        .processes = capture__processes(capture),
+        .lost_events = control->lost_events,
+        .lost_processes = control->lost_processes,
+        .outside_ns = capture->run->costs.outside_ns,
+    };
+    probes__add_health(capture->scope->probes, &snapshot->health);
+    budget__add_health(capture->budget, &snapshot->health);
+    return snapshot;
 }
 
 static int by_pid(const void *left, const void *right)
@@ -404,6 +460,9 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     read_feed(capture);
     attributor__drain(capture->attributor);
     ending__collect(scope, left_calls, end_ns);
+    if (capture->timeline)
+        timeline__finish(capture->timeline, end_ns);
+    identity__name_users(capture->profile, clock__now() + NAMES_WAIT_NS);
     callers__resolve(scope->collector.callers, capture->profile, true);
     g_ptr_array_sort(capture->profile->processes, by_pid);
     run->wall_ns = end_ns - capture->kernel->control->start_ns;
@@ -415,17 +474,4 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     struct profile *profile = g_steal_pointer(&capture->profile);
     capture__free(capture);
     return profile;
-}
-
-bool capture__add_node(struct capture *capture, const struct node_scope *node, GError **error)
-{
-    (void)capture;
-    (void)node;
-    return error__fail(error, "not written yet");
-}
-
-struct snapshot *capture__snapshot(struct capture *capture)
-{
-    (void)capture;
-    return snapshot__new(profile__new());
 }

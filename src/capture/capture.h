@@ -2,17 +2,11 @@
 #pragma once
 
 #include "capture/bucket.h"
+#include "capture/node.h"
 #include "procs/gate.h"
 #include "profile/snapshot.h"
 
 struct capture;
-
-struct node_scope {
-    const char *cgroup;    /* a cgroup v2 directory; NULL for the whole node */
-    char **excluded_users; /* names or numbers; NULL for none, like `excluded_jobs` */
-    char **excluded_jobs;
-    uint64_t keep_files_ns; /* how long a library stays probed after its last use */
-};
 
 struct capture_options {
     struct targets *targets; /* must outlive the capture */

@@ -164,8 +164,7 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
 {
     struct file *file = g_new0(struct file, 1);
 
-    file->path = g_strndup(
-        path, strlen(path) - (g_str_has_suffix(path, PROC_DELETED) ? strlen(PROC_DELETED) : 0));
+    file->path = proc__plain_path(path);
     file->fd = fd;
     fstat(fd, &file->identity);
     file->routines = g_ptr_array_new();

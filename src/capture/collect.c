@@ -14,8 +14,7 @@
 #define BRIEF_NS (2 * SECOND)
 
 void collect__peek(const struct kernel *kernel, const struct thread_summary *thread,
-                   void (*visit)(void *context, uint32_t routine, const struct row *row),
-                   void *context)
+                   row_visitor *visit, void *context)
 {
     struct row row;
 
@@ -107,71 +106,113 @@ static bool should_fold(const struct collector *collector, uint64_t lived_ns)
     return collector->entries > (lived_ns < BRIEF_NS ? MANY_ENTRIES : TOO_MANY_ENTRIES);
 }
 
-static uint64_t run_time(const struct collector *collector, struct tracked *process,
-                         const struct thread_summary *summary, uint64_t end_ns)
+static uint64_t run_time(const struct harvest *harvest, uint64_t end_ns)
 {
-    uint64_t start_ns = MAX(summary->start_ns, collector->kernel->control->start_ns);
+    const struct thread_summary *summary = harvest->summary;
+    struct tracked *process = harvest->process;
+    uint64_t start_ns = MAX(summary->start_ns, harvest->collector->kernel->control->start_ns);
     uint64_t ours_ns = summary->cost_ns + summary->sample_cost_ns;
 
     /* The kernel's start time is from before any exec. */
     start_ns = MAX(start_ns, process->image_ns);
-    if ((int)summary->id.tid == process->pid) {
+    if ((int)summary->id.tid == process->pid && !harvest->goes_on) {
         ours_ns += process->held_ns - process->held_credited_ns;
         process->held_credited_ns = process->held_ns;
     }
     return end_ns > start_ns + ours_ns ? end_ns - start_ns - ours_ns : 0;
 }
 
+/* Returns the thread's record, if it has anything to show. */
+static struct thread *reap(struct harvest *harvest, uint64_t end_ns)
+{
+    const struct thread_summary *summary = harvest->summary;
+    struct tracked *process = harvest->process;
+    void *tid = GINT_TO_POINTER(summary->id.tid), *in_program = NULL;
+
+    collect__peek(harvest->collector->kernel, summary, take_row, harvest);
+    callers__collect_thread(harvest);
+    mpi__collect_thread(harvest->collector->mpi, harvest);
+    if (!process)
+        return NULL;
+    harvest->record->overhead_ns += summary->cost_ns + summary->sample_cost_ns;
+    if (!g_hash_table_lookup_extended(process->sampled, tid, NULL, &in_program) && !harvest->thread)
+        return NULL;
+
+    struct thread *thread = process__thread(harvest->record, summary->id.tid);
+    thread->run_ns += run_time(harvest, end_ns);
+    thread->worker = thread->tid != process->pid && !in_program && !made_own_calls(thread);
+    return thread;
+}
+
 void collect__thread(struct collector *collector, struct tracked *process,
                      const struct thread_summary *summary, uint64_t end_ns)
 {
-    struct harvest harvest = {collector, process, process ? process->record : NULL,
-                              false,     summary, NULL};
-    void *tid = GINT_TO_POINTER(summary->id.tid), *in_program = NULL;
+    struct thread *thread =
+        reap(&(struct harvest){collector, process, process ? process->record : NULL, false, summary,
+                               NULL},
+             end_ns);
 
-    collect__peek(collector->kernel, summary, take_row, &harvest);
-    callers__collect_thread(&harvest);
-    mpi__collect_thread(collector->mpi, &harvest);
-    if (!process) {
+    if (!process)
         collector->run->costs.outside_ns += summary->cost_ns;
+    if (!thread)
         return;
-    }
-    process->record->overhead_ns += summary->cost_ns + summary->sample_cost_ns;
-    if (!g_hash_table_steal_extended(process->sampled, tid, NULL, &in_program) && !harvest.thread)
-        return;
-
-    struct thread *thread = process__thread(process->record, summary->id.tid);
-    thread->run_ns += run_time(collector, process, summary, end_ns);
-    thread->worker = thread->tid != process->pid && !in_program && !made_own_calls(thread);
+    g_hash_table_remove(process->sampled, GINT_TO_POINTER(thread->tid));
     if (thread->tid != process->pid && should_fold(collector, thread->run_ns))
         process__fold_thread(process->record, thread);
     else
         collector->entries += 1 + thread->tallies->len;
 }
 
-void collect__open_calls(struct collector *collector, struct thread_state *thread, uint64_t end_ns)
+void collect__copy_thread(struct collector *collector, struct tracked *process,
+                          struct process *copy, const struct thread_summary *summary,
+                          uint64_t now_ns)
 {
-    const struct kernel *kernel = collector->kernel;
+    reap(&(struct harvest){collector, process, copy, true, summary, NULL}, now_ns);
+}
+
+void collect__peek_open_calls(const struct kernel *kernel, struct thread_state *thread,
+                              uint64_t end_ns, row_visitor *visit, void *context)
+{
     uint64_t callees_ns = 0;
 
     for (uint32_t depth = MIN(thread->depth, MAX_FRAMES); depth > 0; depth--) {
         struct frame *frame = &thread->frames[depth - 1];
-
-        __u64 key = ROW_KEY(thread->summary.id, frame->routine);
         __u64 until_ns = MAX(end_ns, frame->start_ns);
-        struct row row;
+        struct row row = {0};
 
         callees_ns = frame->callees_ns += callees_ns;
-        if (!(frame->flags & FRAME_TIMED) || bpf_map_lookup_elem(kernel->maps.rows, &key, &row))
+        if (!(frame->flags & FRAME_TIMED))
             continue;
 
         enum call_end end =
-            cut_call(kernel__cut(kernel, frame->family, frame->sheddings),
+            cut_call(kernel__cut(kernel, frame->routine, frame->sheddings),
                      kernel__cut(kernel, 0, frame->stops),
                      frame->flags & FRAME_LEFT ? CALL_ABANDONED : CALL_IN_PROGRESS, &until_ns);
-        callees_ns = row_add_call(&row, frame, end, until_ns, thread->summary.cost_ns);
-        bpf_map_update_elem(kernel->maps.rows, &key, &row, BPF_EXIST);
+        callees_ns =
+            row_add_call(&row, frame, end, MAX(until_ns, frame->start_ns), thread->summary.cost_ns);
+        visit(context, frame->routine, &row);
     }
+}
+
+static void take_open_call(void *context, uint32_t number, const struct row *row)
+{
+    const struct harvest *harvest = context;
+    struct target_routine *routine = catalog__routine(harvest->collector->catalog, number);
+    struct tally part = tally_of(row);
+
+    if (routine)
+        tally__add(collect__tally(harvest->collector,
+                                  process__thread(harvest->record, harvest->summary->id.tid),
+                                  routine),
+                   &part);
+}
+
+void collect__open_calls(struct collector *collector, struct process *record,
+                         struct thread_state *thread, uint64_t end_ns)
+{
+    struct harvest harvest = {collector, NULL, record, true, &thread->summary, NULL};
+
+    collect__peek_open_calls(collector->kernel, thread, end_ns, take_open_call, &harvest);
 }
 
 void collect__strays(struct collector *collector)
@@ -206,15 +247,13 @@ void collect__process(struct collector *collector, struct tracked *process, uint
     struct process *record = g_steal_pointer(&process->record);
     struct fixed_costs *costs = &collector->run->costs;
 
-    /* A shell or launcher that had nothing to do with the targets. */
-    if (!process->uses->len && !record->threads->len && !record->gaps->len) {
+    /* A shell or launcher that had nothing to do with the targets, or one that is excluded. */
+    if (process->excluded || (!process->uses->len && !record->threads->len && !record->gaps->len)) {
         process__free(record);
         return;
     }
     costs->delay_ns = MAX(costs->delay_ns, process->held_ns);
-    record->host = g_strdup(collector->run->host);
-    if (!record->comm)
-        record->comm = g_strdup("");
+    collector->on_record(collector->context, process, record);
     if (should_fold(collector, end_ns - process->start_ns)) {
         profile__fold_process(collector->profile, record);
     } else {

@@ -12,6 +12,9 @@ struct collector {
     size_t entries; /* processes, threads and tallies kept so far */
     struct callers *callers;
     struct mpi *mpi;
+    /* Sees each process that has ended, before its record enters the profile or is folded. */
+    void (*on_record)(void *context, const struct tracked *process, const struct process *record);
+    void *context;
 };
 
 /* One reading of a thread or process out of the maps. */
@@ -24,17 +27,29 @@ struct harvest {
     struct thread *thread;                /* in `record`; NULL until it has something to show */
 };
 
+typedef void row_visitor(void *context, uint32_t routine, const struct row *row);
+
 /* Reads a thread's rows without removing them: calls `visit` on each. */
 void collect__peek(const struct kernel *kernel, const struct thread_summary *thread,
-                   void (*visit)(void *context, uint32_t routine, const struct row *row),
-                   void *context);
+                   row_visitor *visit, void *context);
 
 /* Frees the thread's entries in the maps. `process` is NULL for a thread outside the scope. */
 void collect__thread(struct collector *collector, struct tracked *process,
                      const struct thread_summary *thread, uint64_t end_ns);
 
-/* Adds the calls that a thread still had open when the capture ended to its rows. */
-void collect__open_calls(struct collector *collector, struct thread_state *thread, uint64_t end_ns);
+/* The same into `copy` of the process's record, for a thread that goes on. */
+void collect__copy_thread(struct collector *collector, struct tracked *process,
+                          struct process *copy, const struct thread_summary *thread,
+                          uint64_t now_ns);
+
+/* Calls `visit` on what each open, timed call would add to its row if it ended at `end_ns`. Uses up
+ * `thread`. */
+void collect__peek_open_calls(const struct kernel *kernel, struct thread_state *thread,
+                              uint64_t end_ns, row_visitor *visit, void *context);
+
+/* Adds those to a record. */
+void collect__open_calls(struct collector *collector, struct process *record,
+                         struct thread_state *thread, uint64_t end_ns);
 
 /* Rows that no thread led to, because the news of its end was lost. */
 void collect__strays(struct collector *collector);

@@ -42,16 +42,22 @@ struct last_round {
     uint64_t end_ns;
 };
 
+void ending__mark_left_calls(GHashTable *left_calls, struct thread_state *thread)
+{
+    for (uint32_t i = 0; i < MIN(thread->depth, MAX_FRAMES); i++)
+        if (g_hash_table_contains(left_calls, call_key(thread, &thread->frames[i])))
+            thread->frames[i].flags |= FRAME_LEFT;
+}
+
 static void collect_live_thread(void *context, struct thread_state *thread)
 {
     const struct last_round *round = context;
     const struct thread_summary *summary = &thread->summary;
     struct tracked *process = summary->in_scope ? scope__find(round->scope, summary->id.pid) : NULL;
 
-    for (uint32_t i = 0; i < MIN(thread->depth, MAX_FRAMES); i++)
-        if (g_hash_table_contains(round->left_calls, call_key(thread, &thread->frames[i])))
-            thread->frames[i].flags |= FRAME_LEFT;
-    collect__open_calls(&round->scope->collector, thread, round->end_ns);
+    ending__mark_left_calls(round->left_calls, thread);
+    if (process)
+        collect__open_calls(&round->scope->collector, process->record, thread, round->end_ns);
     if (process || !summary->in_scope)
         collect__thread(&round->scope->collector, process, summary, round->end_ns);
 }
@@ -82,40 +88,13 @@ static void report_losses(struct scope *scope, uint64_t end_ns)
         add_gap_to_all(scope, end_ns);
 }
 
-/* Samples can find a call that was entered before recording began. */
-static void mark_uncounted_calls(const struct profile *profile, struct process *record)
-{
-    for (unsigned i = 0; i < record->threads->len; i++) {
-        const GArray *tallies = ((struct thread *)record->threads->pdata[i])->tallies;
-
-        for (unsigned j = 0; j < tallies->len; j++) {
-            const struct tally *tally = &g_array_index(tallies, struct tally, j);
-            const struct routine *routine = profile->routines->pdata[tally->routine];
-            struct gap late = {routine->library, tally->routine, GAP_LATE, true, 0, 0};
-            bool covered = tally->calls;
-
-            for (unsigned k = 0; !covered && k < record->gaps->len; k++) {
-                const struct gap *gap = &g_array_index(record->gaps, struct gap, k);
-
-                covered = gap->routine == tally->routine ||
-                          (gap->routine == PROFILE_NONE && gap->library == routine->library);
-            }
-            if (!covered)
-                process__add_gap(record, &late);
-        }
-    }
-}
-
 void ending__collect(struct scope *scope, GHashTable *left_calls, uint64_t end_ns)
 {
     struct last_round round = {scope, left_calls, end_ns};
-    const struct profile *profile = scope->collector.profile;
 
     kernel__each_thread(scope->collector.kernel, collect_live_thread, &round);
     collect__strays(&scope->collector);
     scope__finish(scope, end_ns);
-    outages__prune(scope->outages, scope->collector.catalog);
-    for (unsigned i = 0; i < profile->processes->len; i++)
-        mark_uncounted_calls(profile, profile->processes->pdata[i]);
+    outages__tidy(scope->outages, scope->collector.catalog);
     report_losses(scope, end_ns);
 }

@@ -22,12 +22,28 @@ struct feed {
     uint64_t due_ns; /* 0 unless the mappings are being ignored */
 };
 
+static void keep_move(struct feed *feed, const struct move_event *move)
+{
+    g_autofree char *path = g_strndup(move->path, sizeof(move->path));
+    struct change change = {move->head.time_ns, CHANGE_MOVED, move->head.pid,
+                            .hierarchy = move->hierarchy};
+    const char *rest = path;
+
+    for (unsigned i = 0; i < move->levels && *rest; i++)
+        rest = strchrnul(rest + 1, '/');
+    change.mapping.path = g_strdup(rest);
+    g_array_append_val(feed->changes, change);
+}
+
 static int keep_event(void *context, void *data, size_t size)
 {
     struct feed *feed = context;
 
     (void)size;
-    g_array_append_vals(feed->events, data, 1);
+    if (((struct event *)data)->kind == EVENT_MOVED)
+        keep_move(feed, data);
+    else
+        g_array_append_vals(feed->events, data, 1);
     return feed->events->len < MAX_EVENTS_A_ROUND ? 0 : -EAGAIN;
 }
 

@@ -11,6 +11,7 @@
 #include <peak.skel.h>
 
 #define THREAD_BATCH 32
+#define MAX_KEYS 250000
 
 static int print_if_debugging(enum libbpf_print_level level, const char *format, va_list arguments)
     G_GNUC_PRINTF(2, 0);
@@ -53,6 +54,7 @@ static void configure(struct peak_bpf *object, enum backend backend, uint32_t ro
     bpf_map__set_max_entries(object->maps.threads, MAX(rows / 10, 2));
     bpf_map__set_max_entries(object->maps.processes, MAX(rows / 4, 4));
     bpf_map__set_max_entries(object->maps.grants, MAX(rows / 4, 4));
+    bpf_map__set_max_entries(object->maps.standings, MAX(rows / 4, 4));
     bpf_map__set_max_entries(object->maps.cookies, tracefs ? MAX_PROBES / 2 : 1);
 
     object->rodata->has_user_registers =
@@ -75,6 +77,7 @@ static void take_descriptors(struct kernel *kernel)
     TAKE(cookies);
     TAKE(processes);
     TAKE(grants);
+    TAKE(standings);
     TAKE(static_programs);
     TAKE(cuts);
     TAKE(threads);
@@ -134,6 +137,14 @@ bool kernel__follow_processes(struct kernel *kernel, GError **error)
                        g_strerror(errno));
 }
 
+bool kernel__follow_cgroups(struct kernel *kernel, GError **error)
+{
+    struct peak_bpf *object = kernel->object;
+
+    return (object->links.on_move = bpf_program__attach(object->progs.on_move)) ||
+           error__fail(error, "cannot attach to the tracepoint of cgroups: %s", g_strerror(errno));
+}
+
 struct kill_switch kernel__read_switch(const struct kernel *kernel)
 {
     struct kill_switch value = {0};
@@ -151,16 +162,39 @@ void kernel__set_switch(struct kernel *kernel, enum switch_state state)
     bpf_map_update_elem(kernel->maps.kill_switch, &zero, &value, BPF_ANY);
 }
 
-void kernel__set_cut(struct kernel *kernel, uint32_t family, uint16_t times, uint64_t time_ns)
+void kernel__set_cut(struct kernel *kernel, uint32_t routine, uint16_t times, uint64_t time_ns)
 {
-    uint64_t key = CUT_KEY(family, times);
+    uint64_t key = CUT_KEY(routine, times);
 
     bpf_map_update_elem(kernel->maps.cuts, &key, &time_ns, BPF_ANY);
 }
 
-uint64_t kernel__cut(const struct kernel *kernel, uint32_t family, uint16_t times)
+void kernel__forget_cuts(struct kernel *kernel, uint32_t first_routine, uint32_t last_routine)
 {
-    uint64_t key = CUT_KEY(family, times), time_ns = 0;
+    g_autoptr(GArray) keys = kernel__keys(kernel->maps.cuts, sizeof(uint64_t));
+
+    for (const uint64_t *key = (void *)keys->data; key < (uint64_t *)(void *)keys->data + keys->len;
+         key++)
+        if (*key >= CUT_KEY(first_routine, 0) && *key < CUT_KEY(last_routine + 1, 0))
+            bpf_map_delete_elem(kernel->maps.cuts, key);
+}
+
+GArray *kernel__keys(int map, size_t key_size)
+{
+    GArray *keys = g_array_new(FALSE, FALSE, key_size);
+    g_autofree void *key = g_malloc(key_size);
+
+    /* A key that is deleted meanwhile sends the walk back to the start, so it could go on for ever.
+     */
+    for (void *from = NULL; keys->len < MAX_KEYS && !bpf_map_get_next_key(map, from, key);
+         from = key)
+        g_array_append_vals(keys, key, 1);
+    return keys;
+}
+
+uint64_t kernel__cut(const struct kernel *kernel, uint32_t routine, uint16_t times)
+{
+    uint64_t key = CUT_KEY(routine, times), time_ns = 0;
 
     bpf_map_lookup_elem(kernel->maps.cuts, &key, &time_ns);
     return time_ns;

@@ -13,7 +13,7 @@ struct kernel {
     struct control *control; /* shared with the BPF programs */
     int entry_program, session_program, tick_program;
     struct {
-        int kill_switch, probes, cookies, processes, grants, static_programs;
+        int kill_switch, probes, cookies, processes, grants, standings, static_programs;
         int cuts, threads, rows, callers, events, samples;
     } maps;
     uint32_t last_link;
@@ -28,13 +28,20 @@ void kernel__free(struct kernel *kernel);
 /* From now on the scope follows fork, exec and exit. */
 bool kernel__follow_processes(struct kernel *kernel, GError **error);
 
+/* And from now on, moves between cgroups. */
+bool kernel__follow_cgroups(struct kernel *kernel, GError **error);
+
 struct kill_switch kernel__read_switch(const struct kernel *kernel);
 void kernel__set_switch(struct kernel *kernel, enum switch_state state);
 
 /* The times that CUT_KEY describes; 0 for one that has not come. */
-void kernel__set_cut(struct kernel *kernel, uint32_t family, uint16_t times, uint64_t time_ns);
-uint64_t kernel__cut(const struct kernel *kernel, uint32_t family, uint16_t times);
+void kernel__set_cut(struct kernel *kernel, uint32_t routine, uint16_t times, uint64_t time_ns);
+void kernel__forget_cuts(struct kernel *kernel, uint32_t first_routine, uint32_t last_routine);
+uint64_t kernel__cut(const struct kernel *kernel, uint32_t routine, uint16_t times);
 
 /* Calls `visit` on a copy of each thread's state. */
 void kernel__each_thread(const struct kernel *kernel,
                          void (*visit)(void *context, struct thread_state *thread), void *context);
+
+/* The keys of a map, which the caller owns. */
+GArray *kernel__keys(int map, size_t key_size);

@@ -44,21 +44,21 @@ void outages__add(const struct outages *outages, struct process *record, struct 
     process__add_gap(record, &gap);
 }
 
-static void add_during_use(const struct outages *outages, struct tracked *process,
+static void add_during_use(const struct outages *outages, struct process *record,
                            const struct use *use, struct gap gap, uint64_t from_ns, uint64_t to_ns)
 {
     gap.library = profile__library(outages->profile, use->file->path);
-    outages__add(outages, process->record, gap, MAX(from_ns, use->since_ns),
+    outages__add(outages, record, gap, MAX(from_ns, use->since_ns),
                  use->until_ns ? MIN(to_ns, use->until_ns) : to_ns);
 }
 
-static void apply(const struct outages *outages, struct tracked *process,
-                  const struct outage *outage, uint64_t to_ns)
+static void apply(const struct outages *outages, const struct tracked *process,
+                  struct process *record, const struct outage *outage, uint64_t to_ns)
 {
     struct gap gap = {PROFILE_NONE, PROFILE_NONE, outage->reason, outage->family != NULL, 0, 0};
 
     if (!outage->family && process->uses->len)
-        outages__add(outages, process->record, gap, MAX(outage->from_ns, process->start_ns), to_ns);
+        outages__add(outages, record, gap, MAX(outage->from_ns, process->start_ns), to_ns);
     for (unsigned i = 0; outage->family && i < process->uses->len; i++) {
         const struct use *use = &g_array_index(process->uses, struct use, i);
 
@@ -68,7 +68,7 @@ static void apply(const struct outages *outages, struct tracked *process,
             if (routine->file != use->file)
                 continue;
             gap.routine = routine__index(routine, outages->profile);
-            add_during_use(outages, process, use, gap, outage->from_ns, to_ns);
+            add_during_use(outages, record, use, gap, outage->from_ns, to_ns);
         }
     }
 }
@@ -99,12 +99,12 @@ void outages__close(struct outages *outages, struct family *family, uint64_t to_
         return;
     g_hash_table_iter_init(&processes, outages->processes);
     for (void *process; g_hash_table_iter_next(&processes, NULL, &process);)
-        apply(outages, process, outage, to_ns);
+        apply(outages, process, ((struct tracked *)process)->record, outage, to_ns);
     g_array_remove_index_fast(outages->open, outage - (struct outage *)(void *)outages->open->data);
 }
 
-static void finish_use(const struct outages *outages, struct tracked *process,
-                       const struct use *use, uint64_t end_ns)
+static void finish_use(const struct outages *outages, struct process *record, const struct use *use,
+                       uint64_t end_ns)
 {
     const struct file *file = use->file;
     struct gap late = {.routine = PROFILE_NONE, .reason = GAP_LATE, .sampled = true};
@@ -112,20 +112,45 @@ static void finish_use(const struct outages *outages, struct tracked *process,
     uint64_t armed_ns = file->traits.runtime ? use->armed_ns : file->armed_ns;
 
     if (use->missed || file->lost_ns)
-        add_during_use(outages, process, use, unprobed, use->missed ? 0 : file->lost_ns, end_ns);
+        add_during_use(outages, record, use, unprobed, use->missed ? 0 : file->lost_ns, end_ns);
     if (!use->held && !use->missed && file->lost_ns != 1)
-        add_during_use(outages, process, use, late, 0, armed_ns ? MIN(armed_ns, end_ns) : end_ns);
+        add_during_use(outages, record, use, late, 0, armed_ns ? MIN(armed_ns, end_ns) : end_ns);
 }
 
-void outages__finish_process(struct outages *outages, struct tracked *process, uint64_t end_ns)
+void outages__complete(const struct outages *outages, const struct tracked *process,
+                       struct process *record, uint64_t end_ns)
 {
     for (unsigned i = 0; i < outages->open->len; i++)
-        apply(outages, process, &g_array_index(outages->open, struct outage, i), end_ns);
+        apply(outages, process, record, &g_array_index(outages->open, struct outage, i), end_ns);
     for (unsigned i = 0; i < process->uses->len; i++)
-        finish_use(outages, process, &g_array_index(process->uses, struct use, i), end_ns);
+        finish_use(outages, record, &g_array_index(process->uses, struct use, i), end_ns);
 }
 
-void outages__prune(struct outages *outages, const struct catalog *catalog)
+/* Samples can find a call that was entered before recording began. */
+static void mark_uncounted_calls(const struct profile *profile, struct process *record)
+{
+    for (unsigned i = 0; i < record->threads->len; i++) {
+        const GArray *tallies = ((struct thread *)record->threads->pdata[i])->tallies;
+
+        for (unsigned j = 0; j < tallies->len; j++) {
+            const struct tally *tally = &g_array_index(tallies, struct tally, j);
+            const struct routine *routine = profile->routines->pdata[tally->routine];
+            struct gap late = {routine->library, tally->routine, GAP_LATE, true, 0, 0};
+            bool covered = tally->calls;
+
+            for (unsigned k = 0; !covered && k < record->gaps->len; k++) {
+                const struct gap *gap = &g_array_index(record->gaps, struct gap, k);
+
+                covered = gap->routine == tally->routine ||
+                          (gap->routine == PROFILE_NONE && gap->library == routine->library);
+            }
+            if (!covered)
+                process__add_gap(record, &late);
+        }
+    }
+}
+
+void outages__tidy(const struct outages *outages, const struct catalog *catalog)
 {
     const GPtrArray *routines = catalog__routines(catalog);
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
@@ -147,5 +172,6 @@ void outages__prune(struct outages *outages, const struct catalog *catalog)
                 !g_hash_table_contains(wanted, GUINT_TO_POINTER(routine)))
                 g_array_remove_index(all, j);
         }
+        mark_uncounted_calls(outages->profile, outages->profile->processes->pdata[i]);
     }
 }

@@ -21,9 +21,11 @@ void outages__close(struct outages *outages, struct family *family, uint64_t to_
 void outages__add(const struct outages *outages, struct process *record, struct gap gap,
                   uint64_t from_ns, uint64_t to_ns);
 
-/* Adds all that is still open, and the gaps in its own uses, to a process that ends. */
-void outages__finish_process(struct outages *outages, struct tracked *process, uint64_t end_ns);
+/* Adds all that is still open, and the gaps in its own uses, to the record of a process that ends,
+ * or to a copy. */
+void outages__complete(const struct outages *outages, const struct tracked *process,
+                       struct process *record, uint64_t end_ns);
 
-/* A family is shed with all its spellings. Where one of them was called, this drops the gaps of
- * those that never were, which would only be noise. */
-void outages__prune(struct outages *outages, const struct catalog *catalog);
+/* Makes the gaps of the profile's processes ready to be shown. A family is shed with all its
+ * spellings; where one of them was called, the gaps of those that never were are only noise. */
+void outages__tidy(const struct outages *outages, const struct catalog *catalog);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/callers.h"
+#include "capture/identity.h"
 #include "capture/mpi.h"
 #include "capture/notes.h"
 
@@ -56,6 +57,7 @@ void scope__free(struct scope *scope)
     mpi__free(scope->collector.mpi);
     callers__free(scope->collector.callers);
     outages__free(scope->outages);
+    node__free(scope->node);
     g_ptr_array_unref(scope->shed_families);
     g_hash_table_unref(scope->changed);
     g_hash_table_unref(scope->processes);
@@ -98,6 +100,52 @@ static void note_unreadable(struct scope *scope, struct tracked *process, const 
     outages__add(scope->outages, process->record, gap, time_ns, G_MAXINT64);
 }
 
+void scope__label(struct scope *scope, struct tracked *process)
+{
+    identity__update(scope, process);
+    if (scope->node)
+        node__judge(scope->node, process);
+}
+
+/* The kernel maps the program first. */
+static void note_executable(struct tracked *process, const struct file *file, const char *path)
+{
+    if (process->has_executable || !file || !file->traits.is_program)
+        return;
+    process->has_executable = true;
+    g_free(process->record->executable);
+    process->record->executable = proc__plain_path(path);
+}
+
+static void add_use(struct scope *scope, struct tracked *process, struct file *file,
+                    uint64_t time_ns, bool loading)
+{
+    /* Until an exec is complete, it cannot be told whether the process is to be excluded. */
+    bool undecided = scope->node && tracked__is_in_exec(process);
+
+    if (scope->node && !process->watched && !undecided)
+        scope__label(scope, process);
+    if (process->excluded) {
+        tracked__drop_uses(process);
+        return;
+    }
+
+    struct use *use = tracked__use(process, file, time_ns);
+    use->loading |= loading && use->since_ns == time_ns;
+    if (!undecided)
+        probes__want(scope->probes, file, process->pid);
+}
+
+static void want_probes(struct scope *scope, const struct tracked *process)
+{
+    for (unsigned i = 0; i < process->uses->len; i++) {
+        const struct use *use = &g_array_index(process->uses, struct use, i);
+
+        if (!use->until_ns)
+            probes__want(scope->probes, use->file, process->pid);
+    }
+}
+
 static void add_mapping(struct scope *scope, struct tracked *process, int tid,
                         const struct code_mapping *code, uint64_t time_ns, bool loading)
 {
@@ -118,12 +166,9 @@ static void add_mapping(struct scope *scope, struct tracked *process, int tid,
     if (file && file->traits.gpu)
         notes__add(scope->collector.run, "%s is loaded: time on the GPU is not in this report.",
                    file->path);
-    if (!file || (!file->routines->len && !file->lost_ns))
-        return;
-
-    struct use *use = tracked__use(process, file, time_ns);
-    use->loading |= loading && use->since_ns == time_ns;
-    probes__want(scope->probes, file, process->pid);
+    note_executable(process, file, code->path);
+    if (file && (file->routines->len || file->lost_ns))
+        add_use(scope, process, file, time_ns, loading);
 }
 
 /* `since_ns` is the earliest that a mapping which is news to us can have been made. */
@@ -152,10 +197,10 @@ static void read_mappings(struct scope *scope, struct tracked *process, uint64_t
 static bool add_running(struct scope *scope, int pid, uint64_t since_ns)
 {
     int map = scope->collector.kernel->maps.processes;
-    struct process_state state = {0};
-
     if (scope__find(scope, pid))
         return true;
+
+    struct process_state state = {.uid = proc__status(pid, "Uid")};
     bpf_map_update_elem(map, &pid, &state, BPF_NOEXIST);
 
     /* If it is alive now, its exit will be seen. */
@@ -166,6 +211,9 @@ static bool add_running(struct scope *scope, int pid, uint64_t since_ns)
 
     struct tracked *process = track(scope, pid, clock__now());
     process->execs = state.execs;
+    process->uid = state.uid;
+    if (scope->node)
+        node__locate(scope->node, pid, &process->membership);
     read_mappings(scope, process, since_ns);
     return true;
 }
@@ -197,6 +245,36 @@ bool scope__add_tree(struct scope *scope, int pid, GError **error)
     return true;
 }
 
+bool scope__add_node(struct scope *scope, const struct node_scope *node, GError **error)
+{
+    if (!(scope->node = node__new(scope->collector.kernel, node, error)))
+        return false;
+
+    /* A child that is born after its parent was listed is admitted by the BPF programs. */
+    g_autoptr(GArray) pids = proc__all();
+    for (unsigned i = 0; i < pids->len; i++) {
+        int pid = g_array_index(pids, int, i);
+        struct membership membership = {0};
+
+        if (pid != getpid() && node__locate(scope->node, pid, &membership) &&
+            !add_running(scope, pid, clock__now()) && proc__live_thread(pid))
+            scope->collector.kernel->control->lost_processes++;
+        g_free(membership.job);
+    }
+    return true;
+}
+
+static void on_move(struct scope *scope, struct tracked *process, const struct change *change)
+{
+    bool was_excluded = process->excluded;
+
+    membership__move(&process->membership, change->hierarchy, change->mapping.path);
+    if (process->watched || was_excluded)
+        scope__label(scope, process);
+    if (was_excluded && !process->excluded)
+        read_mappings(scope, process, change->time_ns);
+}
+
 void scope__add_command(struct scope *scope, int pid)
 {
     struct process_state state = {.before_exec = true};
@@ -219,9 +297,13 @@ void scope__on_change(struct scope *scope, const struct change *change)
         add_mapping(scope, process, change->tid, &change->mapping, change->time_ns, true);
         return;
     }
+    if (change->kind == CHANGE_MOVED) {
+        on_move(scope, process, change);
+        return;
+    }
     if (change->kind == CHANGE_EXEC) {
         process->exec_ns = change->time_ns;
-        process->has_trampoline = false;
+        process->has_trampoline = process->has_executable = process->excluded = false;
         for (unsigned i = 0; i < process->uses->len; i++)
             g_array_index(process->uses, struct use, i).loading = false;
     }
@@ -231,23 +313,45 @@ void scope__on_change(struct scope *scope, const struct change *change)
     }
 }
 
+void scope__complete_record(const struct scope *scope, const struct tracked *process,
+                            const struct process_state *state, struct process *record,
+                            uint64_t end_ns)
+{
+    uint64_t start_ns = scope->collector.kernel->control->start_ns;
+    struct gap full = {PROFILE_NONE, PROFILE_NONE, GAP_TABLE_FULL, false, 0, 0};
+    struct gap limited = {PROFILE_NONE, PROFILE_NONE, GAP_COST_LIMIT, false, 0, 0};
+
+    record->from_ns = MAX(process->start_ns, start_ns) - start_ns;
+    record->wall_ns = end_ns - MIN(start_ns + record->from_ns, end_ns);
+    record->lost_calls = state->lost_calls;
+    record->lost_threads = state->lost_threads;
+    record->host = g_strdup(scope->collector.run->host);
+    if (!record->comm)
+        record->comm = g_strdup("");
+    if (state->lost_calls || scope->lost_records_ns > MAX(process->start_ns, process->read_ns) ||
+        (scope->lost_events_ns > process->start_ns && process->uses->len))
+        outages__add(scope->outages, record, full, process->start_ns, end_ns);
+    if (state->limited_ns)
+        outages__add(scope->outages, record, limited, state->limited_ns, end_ns);
+    for (unsigned i = 0; i < record->gaps->len; i++) {
+        struct gap *gap = &g_array_index(record->gaps, struct gap, i);
+
+        gap->length_ns = MIN(gap->length_ns, end_ns - MIN(start_ns + gap->from_ns, end_ns));
+    }
+    outages__complete(scope->outages, process, record, end_ns);
+}
+
 static void finish_process(struct scope *scope, struct tracked *process,
                            const struct process_state *state, uint64_t end_ns)
 {
     struct process *record = process->record;
-    struct gap full = {PROFILE_NONE, PROFILE_NONE, GAP_TABLE_FULL, false, 0, 0};
 
-    record->lost_calls = state->lost_calls;
-    record->lost_threads = state->lost_threads;
-    if (state->lost_calls || scope->lost_records_ns > MAX(process->start_ns, process->read_ns))
-        outages__add(scope->outages, record, full, process->start_ns, end_ns);
-    for (unsigned i = 0; i < record->gaps->len; i++) {
-        struct gap *gap = &g_array_index(record->gaps, struct gap, i);
-        uint64_t from_ns = scope->collector.kernel->control->start_ns + gap->from_ns;
-
-        gap->length_ns = MIN(gap->length_ns, end_ns - MIN(from_ns, end_ns));
-    }
-    outages__finish_process(scope->outages, process, end_ns);
+    if (record->uid < 0 && (process->uses->len || record->threads->len))
+        scope__label(scope, process);
+    if (state->peak_pages)
+        record->usage =
+            (struct usage){state->user_ns, state->system_ns, state->peak_pages * getpagesize()};
+    scope__complete_record(scope, process, state, record, end_ns);
     collect__process(&scope->collector, process, end_ns);
     probes__forget_process(scope->probes, process->pid);
     g_hash_table_remove(scope->changed, process);
@@ -264,14 +368,29 @@ static void on_fork(struct scope *scope, const struct event *event)
     if (child)
         finish_process(scope, child, &(struct process_state){0}, event->time_ns);
     child = track(scope, event->pid, event->time_ns);
+    child->uid = event->uid;
+    if (parent)
+        tracked__inherit(child, parent);
+    if (scope->node && (!parent || event->in_other_cgroup))
+        node__locate(scope->node, child->pid, &child->membership);
     if (!parent) {
         read_mappings(scope, child, event->time_ns);
         return;
     }
-    tracked__inherit(child, parent);
-    for (unsigned i = 0; i < child->uses->len; i++)
-        probes__want(scope->probes, g_array_index(child->uses, struct use, i).file, child->pid);
+    want_probes(scope, child);
     mark_changed(scope, child);
+}
+
+static void on_exec(struct scope *scope, struct tracked *process, const struct process_state *state)
+{
+    process->execs = state->execs;
+    process->uid = state->uid;
+    tracked__finish_exec(process);
+    mark_changed(scope, process);
+    if (!scope->node || !process->uses->len)
+        return;
+    scope__label(scope, process);
+    want_probes(scope, process);
 }
 
 void scope__on_event(struct scope *scope, const struct event *event)
@@ -286,9 +405,7 @@ void scope__on_event(struct scope *scope, const struct event *event)
             collect__thread(&scope->collector, event->thread.in_scope ? process : NULL,
                             &event->thread, event->time_ns);
     } else if (process && event->kind == EVENT_EXEC) {
-        process->execs = event->process.execs;
-        tracked__finish_exec(process);
-        mark_changed(scope, process);
+        on_exec(scope, process, &event->process);
     } else if (process && event->kind == EVENT_EXIT) {
         finish_process(scope, process, &event->process, event->time_ns);
     }
@@ -335,9 +452,12 @@ void scope__finish(struct scope *scope, uint64_t end_ns)
 
     for (GList *item = left; item; item = item->next) {
         struct tracked *process = item->data;
+        struct usage *usage = &process->record->usage;
         struct process_state state = {0};
 
         bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
+        if (process->uses->len)
+            proc__usage(process->pid, &usage->user_ns, &usage->system_ns, &usage->peak_bytes);
         finish_process(scope, process, &state, end_ns);
     }
 }

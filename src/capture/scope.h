@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/collect.h"
+#include "capture/node.h"
 #include "capture/outages.h"
 #include "capture/probes.h"
 #include "procs/mapwatch.h"
@@ -11,6 +12,8 @@ struct scope {
     GHashTable *processes;    /* pid -> struct tracked */
     GHashTable *changed;      /* those of them whose code has changed since it was last vetted */
     uint64_t lost_records_ns; /* when records of mappings were last found to be lost */
+    uint64_t lost_events_ns;  /* and the same for events */
+    struct node *node;        /* NULL unless the scope is a whole node */
     struct probes *probes;
     struct outages *outages;
     GPtrArray *shed_families; /* every struct family that has ever been shed */
@@ -28,6 +31,12 @@ bool scope__add_tree(struct scope *scope, int pid, GError **error);
 /* Adds a child of ours that is about to exec. */
 void scope__add_command(struct scope *scope, int pid);
 
+/* Adds every process of the node. */
+bool scope__add_node(struct scope *scope, const struct node_scope *node, GError **error);
+
+/* Brings a process's labels up to date, and on a whole node decides whether it is excluded. */
+void scope__label(struct scope *scope, struct tracked *process);
+
 /* Has the process vetted again, if it is in the scope. */
 void scope__recheck(struct scope *scope, int pid);
 
@@ -40,6 +49,11 @@ void scope__on_event(struct scope *scope, const struct event *event);
  * scope__has_doubts, to give up on a process whose exit was never reported. */
 void scope__resynchronize(struct scope *scope);
 bool scope__has_doubts(const struct scope *scope);
+
+/* Adds what the process has missed and cost up to `end_ns` to its record, or to a copy of that. */
+void scope__complete_record(const struct scope *scope, const struct tracked *process,
+                            const struct process_state *state, struct process *record,
+                            uint64_t end_ns);
 
 /* Ends every process's record. */
 void scope__finish(struct scope *scope, uint64_t end_ns);

@@ -19,6 +19,7 @@ struct tracked *tracked__new(int pid, uint64_t start_ns)
 
     process->pid = process->tid = pid;
     process->start_ns = start_ns;
+    process->membership.owner = -1;
     process->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
     g_array_set_clear_func(process->mappings, release_mapping);
     process->uses = g_array_new(FALSE, FALSE, sizeof(struct use));
@@ -35,6 +36,8 @@ void tracked__free(struct tracked *process)
     g_array_unref(process->uses);
     g_hash_table_unref(process->callees);
     g_hash_table_unref(process->sampled);
+    g_free(process->membership.job);
+    g_free(process->claimed_job);
     g_free(process);
 }
 
@@ -64,6 +67,11 @@ static bool maps_file(const struct tracked *process, const struct file *file)
     return false;
 }
 
+bool tracked__is_in_exec(const struct tracked *process)
+{
+    return process->exec_ns > process->image_ns;
+}
+
 void tracked__finish_exec(struct tracked *process)
 {
     for (unsigned i = process->mappings->len; i-- > 0;)
@@ -78,12 +86,19 @@ void tracked__finish_exec(struct tracked *process)
     g_hash_table_remove_all(process->callees);
     process->image_ns = process->exec_ns;
     process->tid = process->pid;
-    process->labelled = false;
+    process->labelled = process->watched = process->excluded = false;
 }
 
 void tracked__inherit(struct tracked *child, const struct tracked *parent)
 {
     child->execs = parent->execs;
+    child->parent = parent->pid;
+    child->membership = parent->membership;
+    child->membership.job = g_strdup(parent->membership.job);
+    child->claimed_job = g_strdup(parent->claimed_job);
+    child->excluded = parent->excluded;
+    child->has_executable = parent->has_executable;
+    child->record->executable = g_strdup(parent->record->executable);
     child->record->comm = g_strdup(parent->record->comm);
     g_array_append_vals(child->mappings, parent->mappings->data, parent->mappings->len);
     for (unsigned i = 0; i < child->mappings->len; i++)
@@ -95,6 +110,14 @@ void tracked__inherit(struct tracked *child, const struct tracked *parent)
         if (!use->until_ns)
             tracked__use(child, use->file, child->start_ns);
     }
+}
+
+void tracked__drop_uses(struct tracked *process)
+{
+    for (unsigned i = process->mappings->len; i-- > 0;)
+        if (mapping_at(process, i)->file && mapping_at(process, i)->file->routines->len)
+            g_array_remove_index(process->mappings, i);
+    g_array_set_size(process->uses, 0);
 }
 
 struct use *tracked__use(struct tracked *process, struct file *file, uint64_t since_ns)

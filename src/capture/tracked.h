@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/catalog.h"
+#include "procs/cgroup.h"
 
 struct mapping {
     uint64_t start, end, offset;
@@ -36,7 +37,14 @@ struct tracked {
     GArray *uses;     /* struct use */
     enum vetting vetting;
     uint32_t code_pages;
-    bool has_trampoline, labelled;
+    bool has_trampoline;
+    int parent; /* 0 if it is not known */
+    uint32_t uid;
+    struct membership membership;
+    char *claimed_job;         /* what its environment says; NULL for none */
+    bool labelled;             /* its environment has been read since its latest exec */
+    bool has_executable;       /* and its program has been found */
+    bool watched, excluded;    /* on a whole node: what the BPF programs have been told */
     uint64_t read_ns;          /* when its mappings were last read from /proc */
     uint64_t missed_since_ns;  /* when it was first found gone without news of its exit; or 0 */
     uint64_t held_ns;          /* at the gate, in all */
@@ -54,10 +62,15 @@ void tracked__free(struct tracked *process);
 /* Takes over the caller's hold on the mapping's file. */
 void tracked__map(struct tracked *process, const struct mapping *mapping);
 
+bool tracked__is_in_exec(const struct tracked *process);
+
 /* Forgets the code from before its latest exec. */
 void tracked__finish_exec(struct tracked *process);
 
 void tracked__inherit(struct tracked *child, const struct tracked *parent);
+
+/* Lets go of the files with targets, as if it had never mapped them. */
+void tracked__drop_uses(struct tracked *process);
 
 /* Notes that it uses the file from `since_ns` on. The pointer holds until the next call. */
 struct use *tracked__use(struct tracked *process, struct file *file, uint64_t since_ns);

@@ -4,7 +4,6 @@
 #include "capture/mpi.h"
 #include "capture/notes.h"
 #include "capture/specimens.h"
-#include "procs/labels.h"
 
 #include <bpf/bpf.h>
 
@@ -110,18 +109,6 @@ static void check_use(struct scope *scope, struct tracked *process, struct use *
     }
 }
 
-static void read_labels(struct tracked *process)
-{
-    g_auto(GStrv) environment = proc__strings(process->tid, "environ");
-
-    if (!environment || !*environment)
-        return;
-    process->labelled = true;
-    process->record->rank = labels__rank(environment);
-    g_free(process->record->job);
-    process->record->job = labels__job(environment);
-}
-
 void vet__round(struct scope *scope, bool grants, bool armed)
 {
     GHashTableIter changed;
@@ -130,6 +117,8 @@ void vet__round(struct scope *scope, bool grants, bool armed)
     for (void *key; g_hash_table_iter_next(&changed, &key, NULL);) {
         struct tracked *process = key;
 
+        if (process->uses->len && !process->labelled && !tracked__is_in_exec(process))
+            scope__label(scope, process);
         if (process->uses->len && process->vetting == CODE_CHANGED) {
             bool safe = grants && check_hazards(scope, process);
 
@@ -144,8 +133,6 @@ void vet__round(struct scope *scope, bool grants, bool armed)
         if (process->uses->len) {
             mpi__on_code(scope->collector.mpi, process);
             grant(scope, process);
-            if (!process->labelled)
-                read_labels(process);
         }
         for (unsigned i = 0; armed && i < process->uses->len; i++)
             check_use(scope, process, use_at(process, i));

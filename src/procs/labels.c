@@ -34,3 +34,30 @@ char *labels__job(char **environment)
     }
     return NULL;
 }
+
+/* Each starts at the root: further down, users can make cgroups of any name. */
+static const char job_paths[] =
+    "(?J)^/(?:"
+    "slurm(?:_[^/]+)?/uid_(?<owner>\\d{1,10})/job_(?<job>\\d{1,20})"
+    "|system\\.slice/(?:[^/]+_)?slurmstepd\\.scope/job_(?<job>\\d{1,20})"
+    "|(?:pbs_jobs|pbspro)\\.service/(?:jobid/|jobs/)?(?<job>\\d[^/]{0,127})"
+    "|torque/(?<job>\\d[^/]{0,127})"
+    "|lsf/[^/]+/job\\.(?<job>\\d{1,20})[^/]*"
+    ")(?:/|$)";
+
+char *labels__job_of_cgroup(const char *path, int64_t *owner)
+{
+    static GRegex *pattern;
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!pattern)
+        pattern = g_regex_new(job_paths, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    *owner = -1;
+    if (!g_regex_match(pattern, path, 0, &match))
+        return NULL;
+
+    g_autofree char *uid = g_match_info_fetch_named(match, "owner");
+    if (uid)
+        g_ascii_string_to_signed(uid, 10, 0, G_MAXUINT32 - 1, owner, NULL);
+    return g_match_info_fetch_named(match, "job");
+}

@@ -1,16 +1,28 @@
 #include "procs/proc.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/fsuid.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #define MAX_FILE_BYTES (8 << 20)
+#define PAGEMAP_PRESENT (1ULL << 63)
+#define PAGEMAP_FRAME ((1ULL << 55) - 1)
+
+enum stat_field {
+    STAT_NAME = 2,
+    STAT_PARENT = 4,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
+};
 
 static GString *read_entry(int id, const char *name)
 {
@@ -151,25 +163,89 @@ bool proc__is_file(const struct code_mapping *mapping)
            !g_str_has_prefix(mapping->path, "/SYSV");
 }
 
-GArray *proc__new_children(GHashTable *parents)
+char *proc__plain_path(const char *path)
 {
-    GArray *children = g_array_new(FALSE, FALSE, sizeof(int));
+    return g_strndup(path, strlen(path) -
+                               (g_str_has_suffix(path, PROC_DELETED) ? strlen(PROC_DELETED) : 0));
+}
+
+GArray *proc__all(void)
+{
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
 
     for (const char *name; all && (name = g_dir_read_name(all));) {
         int pid = strtol(name, NULL, 10);
 
-        if (pid <= 0 || g_hash_table_contains(parents, GINT_TO_POINTER(pid)))
+        if (pid > 0)
+            g_array_append_val(pids, pid);
+    }
+    return pids;
+}
+
+/* As proc(5) numbers them. The line is "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+ */
+static uint64_t stat_field(const GString *stat, enum stat_field field)
+{
+    const char *place = stat ? strrchr(stat->str, ')') : NULL;
+
+    for (int i = STAT_NAME; place && i < (int)field; i++)
+        place = strchr(place + 1, ' ');
+    return place ? strtoull(place, NULL, 10) : 0;
+}
+
+GArray *proc__new_children(GHashTable *parents)
+{
+    GArray *children = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) all = proc__all();
+
+    for (unsigned i = 0; i < all->len; i++) {
+        int pid = g_array_index(all, int, i);
+
+        if (g_hash_table_contains(parents, GINT_TO_POINTER(pid)))
             continue;
 
-        /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
         g_autoptr(GString) stat = read_entry(pid, "stat");
-        const char *name_end = stat ? strrchr(stat->str, ')') : NULL;
-        if (name_end && strlen(name_end) > 4 &&
-            g_hash_table_contains(parents, GINT_TO_POINTER(strtol(name_end + 4, NULL, 10))))
+        if (g_hash_table_contains(parents, GINT_TO_POINTER(stat_field(stat, STAT_PARENT))))
             g_array_append_val(children, pid);
     }
     return children;
+}
+
+void proc__usage(int pid, uint64_t *user_ns, uint64_t *system_ns, uint64_t *peak_bytes)
+{
+    g_autoptr(GString) stat = read_entry(pid, "stat");
+    uint64_t tick_ns = SECOND / sysconf(_SC_CLK_TCK);
+    long long peak_kib = proc__status(pid, "VmHWM");
+
+    *user_ns = stat_field(stat, STAT_USER_TIME) * tick_ns;
+    *system_ns = stat_field(stat, STAT_SYSTEM_TIME) * tick_ns;
+    *peak_bytes = MAX(peak_kib, 0) * 1024;
+}
+
+/* The number of the physical page that caches the file's start; 0 if it cannot be learnt. */
+static uint64_t first_page(int fd, int pagemap)
+{
+    size_t size = getpagesize();
+    void *page = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+    uint64_t entry = 0;
+
+    if (page == MAP_FAILED)
+        return 0;
+
+    bool known = pread(pagemap, &entry, sizeof(entry), (uintptr_t)page / size * sizeof(entry)) > 0;
+    munmap(page, size);
+    return known && entry & PAGEMAP_PRESENT ? entry & PAGEMAP_FRAME : 0;
+}
+
+bool proc__share_pages(int fd, int other)
+{
+    int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    uint64_t page = first_page(fd, pagemap);
+    bool same = page && page == first_page(other, pagemap);
+
+    close(pagemap);
+    return same;
 }
 
 int proc__open_regular(const char *path)

@@ -19,6 +19,9 @@ struct code_mapping {
 /* Anonymous and shared memory that is executable can have a path too. */
 bool proc__is_file(const struct code_mapping *mapping);
 
+/* A path without PROC_DELETED. The caller owns it. */
+char *proc__plain_path(const char *path);
+
 /* Whether /proc shows our own pid namespace. */
 bool proc__is_ours(void);
 
@@ -42,6 +45,15 @@ GArray *proc__code_mappings(int tid);            /* struct code_mapping */
 
 /* The pids (int) of all processes whose parent is in `parents` (pid keys) but that are not. */
 GArray *proc__new_children(GHashTable *parents);
+
+/* The pids (int) of all processes. The caller owns them. */
+GArray *proc__all(void);
+
+/* The processor time that a process has used, and its peak resident memory. Each 0 if unknown. */
+void proc__usage(int pid, uint64_t *user_ns, uint64_t *system_ns, uint64_t *peak_bytes);
+
+/* Whether two open files are one to the kernel, as when two overlay mounts share a lower layer. */
+bool proc__share_pages(int fd, int other);
 
 /* Opens the very file that is mapped, for reading, even if it was deleted or is in another mount
  * namespace. Returns a descriptor or a negative errno. */

@@ -35,6 +35,7 @@ enum {
     BPF_RB_NO_WAKEUP = 1,
     BPF_RB_FORCE_WAKEUP = 2,
     PF_EXITING = 4,
+    PF_KTHREAD = 0x200000,
     PAGE_SIZE = 4096,
 };
 
@@ -115,6 +116,7 @@ struct mm_struct {
 
 struct signal_struct {
     atomic_t live;
+    unsigned long maxrss;
 };
 
 struct sched_info {
@@ -129,11 +131,45 @@ struct uprobe_task {
     unsigned long vaddr;
 };
 
+struct kernfs_node {
+    __u64 id;
+};
+
+struct cgroup_subsys_state {
+    struct cgroup *cgroup;
+    struct cgroup_subsys_state *parent;
+};
+
+struct cgroup_root {
+    int hierarchy_id;
+};
+
+struct cgroup {
+    struct cgroup_subsys_state self;
+    int level;
+    struct kernfs_node *kn;
+    struct cgroup_root *root;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
+typedef struct {
+    unsigned int val;
+} kuid_t;
+
+struct cred {
+    kuid_t uid;
+};
+
 struct task_struct {
     unsigned int flags;
     int pid, tgid;
     int exit_code;
-    __u64 start_time;
+    __u64 start_time, utime, stime;
+    struct css_set *cgroups;
+    const struct cred *real_cred;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct mm_struct *mm;

@@ -1,0 +1,58 @@
+#include "capture/identity.h"
+
+#include "procs/labels.h"
+#include "procs/users.h"
+
+#define MAX_ANCESTORS 16
+
+static bool read_environment(struct tracked *process)
+{
+    g_auto(GStrv) environment = proc__strings(process->tid, "environ");
+
+    if (!environment || !*environment)
+        return false;
+    process->labelled = true;
+    process->record->rank = labels__rank(environment);
+    g_free(process->claimed_job);
+    process->claimed_job = labels__job(environment);
+    return true;
+}
+
+static void inherit_claim(const struct scope *scope, struct tracked *process)
+{
+    struct tracked *ancestor = scope__find(scope, process->parent);
+
+    for (int i = 0; ancestor && i < MAX_ANCESTORS && !process->claimed_job; i++) {
+        bool known = ancestor->labelled || read_environment(ancestor);
+
+        process->claimed_job = g_strdup(ancestor->claimed_job);
+        ancestor = known ? NULL : scope__find(scope, ancestor->parent);
+    }
+}
+
+void identity__update(const struct scope *scope, struct tracked *process)
+{
+    struct membership *membership = &process->membership;
+    struct process *record = process->record;
+
+    /* On a whole node, each move between cgroups is followed as it happens. */
+    if (!process->labelled && !scope->node)
+        membership__read(membership, process->tid, "");
+    if (!process->labelled && !read_environment(process))
+        inherit_claim(scope, process);
+    g_free(record->job);
+    record->job = g_strdup(membership->job ?: process->claimed_job);
+    record->uid = membership->owner >= 0 ? membership->owner : process->uid;
+    users__ask(record->uid);
+}
+
+void identity__name_users(struct profile *profile, uint64_t until_ns)
+{
+    users__wait(until_ns);
+    for (unsigned i = 0; i < profile->processes->len; i++) {
+        struct process *process = profile->processes->pdata[i];
+
+        if (process->uid >= 0 && !process->user)
+            process->user = users__name(process->uid);
+    }
+}

@@ -1,0 +1,202 @@
+#include "capture/live.h"
+
+#include "base/clock.h"
+#include "capture/callers.h"
+#include "capture/ending.h"
+#include "capture/identity.h"
+#include "capture/mpi.h"
+
+#include <bpf/bpf.h>
+
+#define NAMES_WAIT_NS (5 * MILLISECOND)
+/* Also what a capture that takes no snapshots comes to hold. */
+#define MOST_SIGHTINGS 30000
+
+/* A library that a process of the next snapshot maps. */
+struct sighting {
+    int pid;
+    uint64_t from_ns;
+    uint32_t library;
+    const char *implementation;
+};
+
+struct live {
+    struct scope *scope;
+    GArray *sightings;
+    /* While a snapshot is being made: */
+    GHashTable *copies; /* pid -> struct process */
+    GHashTable *left_calls;
+    uint64_t now_ns;
+};
+
+struct live *live__new(struct scope *scope)
+{
+    struct live *live = g_new0(struct live, 1);
+
+    live->scope = scope;
+    live->sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
+    live->copies = g_hash_table_new(NULL, NULL);
+    return live;
+}
+
+void live__free(struct live *live)
+{
+    if (!live)
+        return;
+    g_array_unref(live->sightings);
+    g_hash_table_unref(live->copies);
+    g_free(live);
+}
+
+void live__on_record(struct live *live, const struct tracked *process, const struct process *record)
+{
+    for (unsigned i = 0; i < process->uses->len && live->sightings->len < MOST_SIGHTINGS; i++) {
+        const struct file *file = g_array_index(process->uses, struct use, i).file;
+        struct sighting sighting = {record->pid, record->from_ns,
+                                    profile__library(live->scope->collector.profile, file->path),
+                                    file->traits.implementation};
+
+        g_array_append_val(live->sightings, sighting);
+    }
+}
+
+static void copy_record(struct live *live, struct tracked *process)
+{
+    struct scope *scope = live->scope;
+    struct profile *profile = scope->collector.profile;
+    struct process_state state = {0};
+
+    bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
+
+    struct process *copy = process__copy(process->record, profile, profile);
+    copy->running = true;
+    scope__complete_record(scope, process, &state, copy, live->now_ns);
+    live__on_record(live, process, copy);
+    g_ptr_array_add(profile->processes, copy);
+    g_hash_table_insert(live->copies, GINT_TO_POINTER(process->pid), copy);
+}
+
+static struct process *copy_for(const struct live *live, const struct thread_summary *thread)
+{
+    return thread->in_scope ? g_hash_table_lookup(live->copies, GINT_TO_POINTER(thread->id.pid))
+                            : NULL;
+}
+
+static void copy_rows(void *context, struct thread_state *thread)
+{
+    struct live *live = context;
+    struct process *copy = copy_for(live, &thread->summary);
+
+    if (copy)
+        collect__copy_thread(&live->scope->collector, scope__find(live->scope, copy->pid), copy,
+                             &thread->summary, live->now_ns);
+}
+
+static void copy_open_calls(void *context, struct thread_state *thread)
+{
+    struct live *live = context;
+    struct process *copy = copy_for(live, &thread->summary);
+
+    if (!copy)
+        return;
+    ending__mark_left_calls(live->left_calls, thread);
+    for (uint32_t i = 0; i < MIN(thread->depth, MAX_FRAMES); i++)
+        if (thread->frames[i].start_ns > live->now_ns)
+            thread->depth = i;
+    collect__open_calls(&live->scope->collector, copy, thread, live->now_ns);
+}
+
+/* Rows are read before open calls, so that a call that returns in between is missed until the next
+ * snapshot, and not counted twice. */
+static void copy_running(struct live *live, GHashTable *jobs)
+{
+    struct scope *scope = live->scope;
+    struct collector *collector = &scope->collector;
+    GHashTableIter each;
+    void *pid, *value;
+
+    collector->entries = 0;
+    g_hash_table_iter_init(&each, scope->processes);
+    while (g_hash_table_iter_next(&each, NULL, &value)) {
+        struct tracked *process = value;
+
+        if (!process->labelled && !tracked__is_in_exec(process)) {
+            identity__update(scope, process);
+            process->labelled = !process->uses->len || process->labelled;
+        }
+
+        const char *job = process->membership.job ?: process->claimed_job;
+        if (job && !process->excluded && !g_hash_table_contains(jobs, job))
+            g_hash_table_add(jobs, g_strdup(job));
+        collector->entries += process->record->threads->len;
+        if (process->uses->len && process->record->uid >= 0)
+            copy_record(live, process);
+    }
+    kernel__each_thread(collector->kernel, copy_rows, live);
+    live->left_calls = ending__find_left_calls(scope);
+    kernel__each_thread(collector->kernel, copy_open_calls, live);
+    g_hash_table_unref(live->left_calls);
+
+    g_hash_table_iter_init(&each, live->copies);
+    while (g_hash_table_iter_next(&each, &pid, &value))
+        mpi__collect_process(collector->mpi,
+                             &(struct harvest){collector, scope__find(scope, GPOINTER_TO_INT(pid)),
+                                               value, true, NULL, NULL});
+    g_hash_table_remove_all(live->copies);
+}
+
+static guint hash_process(const void *process)
+{
+    return ((const struct process *)process)->pid;
+}
+
+static gboolean same_process(const void *left, const void *right)
+{
+    const struct process *one = left, *other = right;
+
+    return one->pid == other->pid && one->from_ns == other->from_ns;
+}
+
+/* A process that was folded is not found again, and its uses are left out. */
+static void add_uses(struct live *live, struct snapshot *snapshot)
+{
+    const GPtrArray *paths = live->scope->collector.profile->libraries;
+    g_autoptr(GHashTable) processes = g_hash_table_new(hash_process, same_process);
+
+    for (unsigned i = 0; i < snapshot->profile->processes->len; i++)
+        g_hash_table_add(processes, snapshot->profile->processes->pdata[i]);
+    for (unsigned i = 0; i < live->sightings->len; i++) {
+        const struct sighting *seen = &g_array_index(live->sightings, struct sighting, i);
+        struct library_use use = {
+            g_hash_table_lookup(processes,
+                                &(struct process){.pid = seen->pid, .from_ns = seen->from_ns}),
+            profile__library(snapshot->profile, paths->pdata[seen->library]), seen->implementation};
+
+        if (use.process)
+            g_array_append_val(snapshot->uses, use);
+    }
+    g_array_set_size(live->sightings, 0);
+}
+
+struct snapshot *live__snapshot(struct live *live)
+{
+    struct scope *scope = live->scope;
+    struct collector *collector = &scope->collector;
+    struct profile *all = collector->profile;
+    struct snapshot *snapshot = snapshot__new(profile__new());
+
+    live->now_ns = clock__now();
+    copy_running(live, snapshot->jobs);
+    outages__tidy(scope->outages, collector->catalog);
+    identity__name_users(all, clock__now() + NAMES_WAIT_NS);
+    callers__resolve(collector->callers, all, false);
+    run__copy(collector->run, all, snapshot->profile)->wall_ns =
+        live->now_ns - collector->kernel->control->start_ns;
+    for (unsigned i = 0; i < all->processes->len; i++)
+        g_ptr_array_add(snapshot->profile->processes,
+                        process__copy(all->processes->pdata[i], all, snapshot->profile));
+    add_uses(live, snapshot);
+    g_ptr_array_set_size(all->processes, 0);
+    g_ptr_array_set_size(collector->run->notes, 0);
+    return snapshot;
+}
