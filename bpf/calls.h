@@ -270,6 +270,13 @@ __noinline int start_unrecorded_call(__u32 probe_id, __u64 slot)
     return 0;
 }
 
+/* A forwarded call, or one that MPI makes to itself, is no call of its own. */
+static __always_inline bool is_part_of(const struct frame *outer, const struct probe *probe)
+{
+    return (outer->family == probe->family && outer->routine != probe->routine) ||
+           (outer->flags & FRAME_MPI && probe->mpi_call);
+}
+
 static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *thread,
                                     const struct probe *probe, __u64 cookie, bool recording,
                                     bool in_session)
@@ -283,8 +290,8 @@ static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *t
         struct frame *outer = open_frame(thread, slot, probe->routine, probe->family);
 
         save_arguments(regs, probe, thread);
-        if (outer && outer->family == probe->family && outer->routine != probe->routine)
-            charged = outer->routine; /* forwarded */
+        if (outer && is_part_of(outer, probe))
+            charged = outer->routine;
         else if (recording && !(probe->flags & PROBE_MUTED))
             return start_call(thread, outer, probe, cookie, slot, in_session);
         else

@@ -230,7 +230,7 @@ static void sort_outermost_first(struct call *calls, size_t count)
 static bool family_is_timed(const struct reading *reading, const struct family *family)
 {
     for (size_t i = 0; i < reading->count; i++)
-        if (reading->calls[i].timed && reading->calls[i].routine->family == family)
+        if (reading->calls[i].timed && reading->calls[i].routine->family->number == family->number)
             return true;
     return false;
 }
@@ -246,7 +246,7 @@ static size_t logical_calls(struct reading *reading, struct call *kept)
         const struct family *family = call->routine->family;
 
         if (call->timed || (!family_is_timed(reading, family) &&
-                            (!count || kept[count - 1].routine->family != family)))
+                            (!count || kept[count - 1].routine->family->number != family->number)))
             kept[count++] = *call;
     }
     return count;
@@ -359,4 +359,9 @@ void attributor__drain(struct attributor *attributor)
 uint64_t attributor__samples(const struct attributor *attributor)
 {
     return attributor->count + attributor->scope->collector.kernel->control->unsent_samples;
+}
+
+void attributor__forget(struct attributor *attributor)
+{
+    g_hash_table_remove_all(attributor->seen_callees);
 }

@@ -13,3 +13,6 @@ void attributor__drain(struct attributor *attributor);
 
 /* How many have been taken so far. */
 uint64_t attributor__samples(const struct attributor *attributor);
+
+/* Call when routines go away. */
+void attributor__forget(struct attributor *attributor);

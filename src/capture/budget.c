@@ -20,7 +20,7 @@ struct budget {
     bool suspended, stopped;
     bool resuming, answered;
     GPtrArray *rearming; /* struct family: their gaps are open until their probes are back */
-    uint64_t next_trial_ns;
+    uint64_t next_trial_ns, sheddings;
     double debt_ns; /* what threads that have ended cost beyond the rate */
 };
 
@@ -54,7 +54,7 @@ void budget__free(struct budget *budget)
     g_free(budget);
 }
 
-static void shed(struct budget *budget, struct family *family, int for_pid)
+static void shed(struct budget *budget, struct family *family, int pid, bool for_its_life)
 {
     struct scope *scope = budget->scope;
     uint64_t now = clock__now();
@@ -68,9 +68,15 @@ static void shed(struct budget *budget, struct family *family, int for_pid)
     family->shed = family->muted = true;
     family->on_trial = false;
     family->shed_ns = now;
-    kernel__set_cut(budget->kernel, family->number, family->sheddings++, now);
+    for (unsigned i = 0; i < family->routines->len; i++)
+        kernel__set_cut(budget->kernel,
+                        ((struct target_routine *)family->routines->pdata[i])->number,
+                        family->sheddings, now);
+    family->sheddings++;
+    budget->sheddings++;
     family->sampled_ns = 0;
-    family->shed_for = for_pid;
+    family->hot_pid = pid;
+    family->shed_for = for_its_life ? pid : 0;
     budget->kernel->control->sample_timed_calls = true;
     budget->answered = true;
     g_ptr_array_remove(budget->rearming, family);
@@ -92,6 +98,7 @@ struct survey {
     const struct catalog *catalog;
     const struct event *request;
     GArray *loads;
+    GHashTable *files; /* a set: those that the thread or its process uses */
     uint64_t cost_ns, shed_cost_ns;
 };
 
@@ -102,6 +109,8 @@ static void add_load(void *context, uint32_t number, const struct row *row)
     bool whole_life = survey->request->kind == EVENT_NEAR_LIMIT;
     struct load *load = NULL;
 
+    if (routine)
+        g_hash_table_add(survey->files, routine->file);
     if (!routine || (!whole_life && row->window != survey->request->window))
         return;
     if (routine->family->shed) {
@@ -121,10 +130,27 @@ static void add_load(void *context, uint32_t number, const struct row *row)
     survey->cost_ns += whole_life ? row->cost_ns : row->window_cost_ns;
 }
 
+/* Processes that use other files than this one keep their probes. */
+static void shed_on_node(struct budget *budget, const struct family *hot, int pid,
+                         GHashTable *files)
+{
+    const struct tracked *process = scope__find(budget->scope, pid);
+
+    for (unsigned i = 0; process && i < process->uses->len; i++)
+        g_hash_table_add(files, g_array_index(process->uses, struct use, i).file);
+    for (struct family *family = hot->first; family; family = family->next) {
+        struct family *part = family__narrow(family, files);
+
+        if (part)
+            shed(budget, part, pid, false);
+    }
+}
+
 static void answer_request(struct budget *budget, const struct event *request)
 {
     g_autoptr(GArray) loads = g_array_new(FALSE, TRUE, sizeof(struct load));
-    struct survey survey = {budget->scope->collector.catalog, request, loads, 0, 0};
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+    struct survey survey = {budget->scope->collector.catalog, request, loads, files, 0, 0};
     struct load *all;
 
     collect__peek(budget->kernel, &request->thread, add_load, &survey);
@@ -135,8 +161,10 @@ static void answer_request(struct budget *budget, const struct event *request)
     else if (policy__has_more_to_shed(survey.cost_ns, survey.shed_cost_ns))
         policy__choose(all, loads->len, request->window_ns * budget->rate, budget->rate);
     for (unsigned i = 0; i < loads->len; i++)
-        if (all[i].shed)
-            shed(budget, all[i].family, request->kind == EVENT_NEAR_LIMIT ? (int)request->pid : 0);
+        if (all[i].shed && budget->scope->node)
+            shed_on_node(budget, all[i].family, request->pid, files);
+        else if (all[i].shed)
+            shed(budget, all[i].family, request->pid, request->kind == EVENT_NEAR_LIMIT);
 }
 
 static void stop(struct budget *budget, enum gap_reason reason, uint64_t since_ns)
@@ -193,6 +221,8 @@ static void on_process_exit(struct budget *budget, int pid)
 
         if (family->shed && family->shed_for == pid)
             rearm(budget, family);
+        else if (family->shed && family->hot_pid == pid)
+            family->hot_since_ns = family->shed_ns; /* its next trial need not wait */
     }
     if (budget->over_limit == pid)
         budget->over_limit = 0;
@@ -217,7 +247,7 @@ void budget__on_event(struct budget *budget, const struct event *event)
             catalog__routine(budget->scope->collector.catalog, event->routine);
 
         if (routine && event->time_ns > routine->family->rearmed_ns)
-            shed(budget, routine->family, 0);
+            shed(budget, routine->family, event->pid, false);
     } else if (event->kind == EVENT_SWITCH) {
         check_switch(budget);
     } else if (event->kind == EVENT_THREAD_END) {
@@ -321,4 +351,16 @@ void budget__finish(struct budget *budget)
 bool budget__is_stopped(const struct budget *budget)
 {
     return budget->stopped;
+}
+
+void budget__add_health(const struct budget *budget, struct health *health)
+{
+    const GPtrArray *families = budget->scope->shed_families;
+
+    health->sheddings = budget->sheddings;
+    for (unsigned i = 0; i < families->len; i++) {
+        const struct family *family = families->pdata[i];
+
+        health->shed_routines += family->shed && family->routines->len;
+    }
 }

@@ -34,3 +34,5 @@ void budget__finish(struct budget *budget);
 
 /* Whether everything is detached. */
 bool budget__is_stopped(const struct budget *budget);
+
+void budget__add_health(const struct budget *budget, struct health *health);

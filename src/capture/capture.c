@@ -86,12 +86,22 @@ static void on_record(void *context, const struct tracked *process, const struct
         timeline__on_record(capture->timeline, record);
 }
 
+static void on_drop(void *context, const struct file *file)
+{
+    const struct capture *capture = context;
+    const struct target_routine *first = file->routines->pdata[0],
+                                *last = file->routines->pdata[file->routines->len - 1];
+
+    kernel__forget_cuts(capture->kernel, first->number, last->number);
+    attributor__forget(capture->attributor);
+}
+
 static bool assemble(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
     double overhead = options->overhead_percent / 100;
 
-    capture->catalog = catalog__new(options->targets, capture->run);
+    capture->catalog = catalog__new(options->targets, capture->run, on_drop, capture);
     struct collector collector = {capture->kernel, capture->catalog,       capture->profile,
                                   capture->run,    .on_record = on_record, .context = capture};
     capture->scope = scope__new(&collector, options->returns);

@@ -1,7 +1,9 @@
 #include "capture/catalog.h"
 
+#include "base/clock.h"
 #include "capture/notes.h"
 #include "maps.h"
+#include "sites/maker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +13,7 @@
 #include <unistd.h>
 
 #define MAX_IDLE_FILES 512
+#define IDLE_NS (10 * SECOND)
 /* Calibration uses the last few probe numbers. */
 #define LAST_PROBE (MAX_PROBES - 16)
 
@@ -28,6 +31,9 @@ struct catalog {
     GHashTable *families;   /* name -> struct family */
     GPtrArray *routines;    /* in the order of their numbers */
     uint32_t next_probe;
+    unsigned found;
+    void (*on_drop)(void *context, const struct file *file);
+    void *context;
 };
 
 static void free_routine(void *pointer)
@@ -40,10 +46,11 @@ static void free_routine(void *pointer)
 
 static void free_family(void *pointer)
 {
-    struct family *family = pointer;
-
-    g_ptr_array_unref(family->routines);
-    g_free(family);
+    for (struct family *family = pointer, *next; family; family = next) {
+        next = family->next;
+        g_ptr_array_unref(family->routines);
+        g_free(family);
+    }
 }
 
 static void free_file(void *pointer)
@@ -60,7 +67,8 @@ static void free_file(void *pointer)
     g_free(file);
 }
 
-struct catalog *catalog__new(struct targets *targets, struct run *run)
+struct catalog *catalog__new(struct targets *targets, struct run *run,
+                             void (*on_drop)(void *context, const struct file *file), void *context)
 {
     struct catalog *catalog = g_new0(struct catalog, 1);
 
@@ -72,6 +80,8 @@ struct catalog *catalog__new(struct targets *targets, struct run *run)
     catalog->families = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_family);
     catalog->routines = g_ptr_array_new_with_free_func(free_routine);
     catalog->next_probe = 1;
+    catalog->on_drop = on_drop;
+    catalog->context = context;
     return catalog;
 }
 
@@ -95,12 +105,87 @@ static struct family *family_named(struct catalog *catalog, const char *name)
         family = g_new0(struct family, 1);
         family->number = g_hash_table_size(catalog->families);
         family->routines = g_ptr_array_new();
+        family->first = family;
         g_hash_table_insert(catalog->families, (void *)name, family);
     }
     return family;
 }
 
-static void add_routine(struct catalog *catalog, struct file *file, const struct routine_plan *plan)
+/* A branch that has lost all its files serves again, so that their number stays bounded. */
+static struct family *empty_branch(struct family *first)
+{
+    struct family *branch = first->next;
+
+    while (branch && (branch->routines->len || branch->muted || branch->on_trial))
+        branch = branch->next;
+    if (!branch) {
+        branch = g_new(struct family, 1);
+        *branch = (struct family){.number = first->number,
+                                  .routines = g_ptr_array_new(),
+                                  .first = first,
+                                  .next = first->next};
+        first->next = branch;
+    }
+    return branch;
+}
+
+struct family *family__narrow(struct family *family, GHashTable *files)
+{
+    GPtrArray *routines = family->routines;
+    unsigned inside = 0;
+
+    for (unsigned i = 0; i < routines->len; i++)
+        inside += g_hash_table_contains(files, ((struct target_routine *)routines->pdata[i])->file);
+    /* The first stays behind in any case, for the files that come later. */
+    if (!inside || family->muted || (inside == routines->len && family != family->first))
+        return inside ? family : NULL;
+
+    struct family *branch = empty_branch(family->first);
+    branch->sheddings = family->sheddings;
+    branch->has_tally = family->has_tally;
+    for (unsigned i = routines->len; i-- > 0;) {
+        struct target_routine *routine = routines->pdata[i];
+
+        if (g_hash_table_contains(files, routine->file)) {
+            routine->family = branch;
+            g_ptr_array_add(branch->routines, g_ptr_array_remove_index(routines, i));
+        }
+    }
+    return branch;
+}
+
+static uint32_t probes_of(const struct routine_plan *plan)
+{
+    return plan->bodies->len + EXTRA_PROBES;
+}
+
+/* Moves next_probe to the next run of free numbers that is long enough, so that a number is used
+ * again as late as can be. `place` gets the index in catalog.routines that goes with it. */
+static bool find_numbers(struct catalog *catalog, uint32_t count, unsigned *place)
+{
+    const GPtrArray *routines = catalog->routines;
+
+    for (uint32_t least = catalog->next_probe;; least = 1) {
+        uint32_t from = least;
+
+        for (*place = 0; *place < routines->len; ++*place) {
+            const struct target_routine *routine = routines->pdata[*place];
+
+            if (routine->number >= from + count)
+                break;
+            from = MAX(from, routine->number + probes_of(routine->plan));
+        }
+        if (from + count <= LAST_PROBE) {
+            catalog->next_probe = from;
+            return true;
+        }
+        if (least == 1)
+            return false;
+    }
+}
+
+static void add_routine(struct catalog *catalog, struct file *file, const struct routine_plan *plan,
+                        unsigned place)
 {
     struct target_routine *routine = g_new0(struct target_routine, 1);
 
@@ -108,8 +193,9 @@ static void add_routine(struct catalog *catalog, struct file *file, const struct
     routine->file = file;
     routine->family = family_named(catalog, plan->family);
     routine->plan = plan;
-    catalog->next_probe += plan->bodies->len + EXTRA_PROBES;
-    g_ptr_array_add(catalog->routines, routine);
+    catalog->next_probe += probes_of(plan);
+    catalog->found++;
+    g_ptr_array_insert(catalog->routines, place, routine);
     g_ptr_array_add(routine->family->routines, routine);
     g_ptr_array_add(file->routines, routine);
     for (unsigned i = 0; i < plan->bodies->len; i++) {
@@ -141,21 +227,30 @@ static void plan_file(struct catalog *catalog, struct file *file)
 
     file->traits = *binary__traits(file->binary);
     file->plans = plan__routines(file->binary, catalog->targets);
+
+    uint32_t count = 0;
+    unsigned place = 0;
+    for (unsigned i = 0; i < file->plans->len; i++)
+        count += MIN(probes_of(file->plans->pdata[i]), MAX_PROBES - count);
+    if (count && !find_numbers(catalog, count, &place)) {
+        notes__add(catalog->run, "%s was not probed: there are too many targets; name fewer.",
+                   file->path);
+        file->lost_ns = 1;
+        file->crowded_out = true;
+        return;
+    }
+    if (count)
+        file->maker = maker__find(
+            file->binary, ((struct routine_plan *)file->plans->pdata[file->plans->len / 2])->group);
     for (unsigned i = 0; i < file->plans->len; i++) {
         const struct routine_plan *plan = file->plans->pdata[i];
         const char *problem = plan->problem ? plan->problem : shares_code(entries, plan);
 
-        if (catalog->next_probe + plan->bodies->len + EXTRA_PROBES > LAST_PROBE) {
-            notes__add(catalog->run, "%s was not probed: there are too many targets; name fewer.",
-                       file->path);
-            file->lost_ns = 1;
-            break;
-        }
         if (problem)
             notes__add(catalog->run, "%s in %s was not probed: %s.", plan->name, file->path,
                        problem);
         else
-            add_routine(catalog, file, plan);
+            add_routine(catalog, file, plan, place++);
     }
     g_array_sort(file->extents, by_start);
 }
@@ -166,6 +261,7 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
 
     file->path = proc__plain_path(path);
     file->fd = fd;
+    file->maker = "unknown";
     fstat(fd, &file->identity);
     file->routines = g_ptr_array_new();
     file->extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
@@ -194,6 +290,13 @@ bool file__is_changing(const struct file *file)
            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
 }
 
+bool file__is_deleted(const struct file *file)
+{
+    struct stat now;
+
+    return !fstat(file->fd, &now) && !now.st_nlink;
+}
+
 /* An overlay file system keeps a file's number when it copies it up, but the copy needs probes of
  * its own. The old ones stay, for the processes that map the original. */
 static bool may_be_copied_up(const struct file *file)
@@ -215,7 +318,27 @@ static struct file *find_unchanged(GHashTable *table, const char *key)
     if (!file || file__is_changing(file) || may_be_copied_up(file))
         return NULL;
     file->users++;
+    file->idle_ns = 0;
     return file;
+}
+
+/* Each overlay mount shows an image's files under a device of its own, yet the kernel probes the
+ * file below them all. */
+static struct file *find_twin(const struct catalog *catalog, int fd, const struct stat *status)
+{
+    for (unsigned i = 0; i < catalog->files->len; i++) {
+        struct file *file = catalog->files->pdata[i];
+
+        if (file->identity.st_size == status->st_size &&
+            file->identity.st_mtim.tv_sec == status->st_mtim.tv_sec && file->fd >= 0 &&
+            !file->lost_ns && !file__is_changing(file) && !may_be_copied_up(file) &&
+            proc__share_pages(fd, file->fd)) {
+            file->users++;
+            file->idle_ns = 0;
+            return file;
+        }
+    }
+    return NULL;
 }
 
 struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *path,
@@ -226,7 +349,7 @@ struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *p
     fstat(fd, &status);
 
     g_autofree char *key = g_strdup_printf("%lx %lx", status.st_dev, status.st_ino);
-    struct file *file = find_unchanged(catalog->by_inode, key);
+    struct file *file = find_unchanged(catalog->by_inode, key) ?: find_twin(catalog, fd, &status);
     if (file) {
         close(fd);
         return file;
@@ -255,8 +378,15 @@ struct file *catalog__mapped_file(struct catalog *catalog, int tid,
     }
 
     g_autofree char *root = g_strdup_printf("/proc/%d/root", tid);
+    struct stat status = {0};
+
+    fstat(fd, &status);
     file = catalog__opened_file(catalog, fd, mapping->path, root);
-    g_hash_table_insert(catalog->by_mapping, g_steal_pointer(&key), file);
+
+    bool is_own_mount = file->identity.st_dev == status.st_dev;
+    /* The device of another mount than the one that we hold open can pass to a different one. */
+    if (is_own_mount)
+        g_hash_table_insert(catalog->by_mapping, g_steal_pointer(&key), file);
     return file;
 }
 
@@ -286,22 +416,49 @@ void catalog__close(struct catalog *catalog, struct file *file)
     file->leased = false;
 }
 
-static bool is_idle(const struct file *file)
+static void drop_routines(struct catalog *catalog, const struct file *file)
 {
-    return !file->users && !file->routines->len;
+    guint place;
+
+    if (!file->routines->len ||
+        !g_ptr_array_find(catalog->routines, file->routines->pdata[0], &place))
+        return;
+    catalog->on_drop(catalog->context, file);
+    for (unsigned i = 0; i < file->routines->len; i++) {
+        struct target_routine *routine = file->routines->pdata[i];
+
+        g_ptr_array_remove(routine->family->routines, routine);
+    }
+    g_ptr_array_remove_range(catalog->routines, place, file->routines->len);
 }
 
 void catalog__trim(struct catalog *catalog)
 {
+    uint64_t now = clock__now();
     unsigned idle = 0;
 
-    for (unsigned i = 0; i < catalog->files->len; i++)
-        idle += is_idle(catalog->files->pdata[i]);
-    for (unsigned i = catalog->files->len; idle > MAX_IDLE_FILES && i-- > 0;) {
-        if (is_idle(catalog->files->pdata[i])) {
-            catalog__forget(catalog, catalog->files->pdata[i]);
+    for (unsigned i = catalog->files->len; i-- > 0;) {
+        struct file *file = catalog->files->pdata[i];
+
+        if (file->users)
+            continue;
+        file->idle_ns = file->idle_ns ?: now;
+        if (++idle > MAX_IDLE_FILES || now > file->idle_ns + IDLE_NS) {
+            drop_routines(catalog, file);
+            catalog__forget(catalog, file);
             g_ptr_array_remove_index_fast(catalog->files, i);
         }
+    }
+}
+
+void catalog__give_second_chance(struct catalog *catalog)
+{
+    for (unsigned i = 0; i < catalog->files->len; i++) {
+        struct file *file = catalog->files->pdata[i];
+
+        if (file->crowded_out)
+            catalog__forget(catalog, file);
+        file->crowded_out = false;
     }
 }
 
@@ -347,6 +504,11 @@ struct target_routine *file__routine_at(const struct file *file, uint64_t offset
 const GPtrArray *catalog__routines(const struct catalog *catalog)
 {
     return catalog->routines;
+}
+
+unsigned catalog__found(const struct catalog *catalog)
+{
+    return catalog->found;
 }
 
 uint32_t routine__index(const struct target_routine *routine, struct profile *profile)

@@ -20,7 +20,11 @@ struct family {
     uint64_t hot_since_ns; /* the first of the sheddings that have followed each other closely */
     uint64_t rearmed_ns;
     int shed_for; /* the process near the cost limit that keeps it shed, or 0 */
+    int hot_pid;  /* the process that it was last shed for, or 0 */
     bool has_tally;
+    /* On a whole node, only the files of the process at fault lose their probes. Their routines
+     * then form a branch, with the same number. All branches are chained from the first family. */
+    struct family *first, *next;
 };
 
 /* After one entry probe for each body, a routine has these. */
@@ -53,15 +57,21 @@ struct file {
     GPtrArray *plans;
     GPtrArray *routines; /* struct target_routine */
     GArray *extents;     /* where their bodies lie */
+    const char *maker;   /* what maker__find says */
     unsigned users;
+    uint64_t idle_ns;  /* since when nothing but its probes has used it; 0 if something does */
     uint64_t armed_ns; /* when all its probes were first in place; 0 until then */
     uint64_t lost_ns;  /* since when it cannot be probed; 0 if it can */
+    bool crowded_out;  /* it was lost for want of room */
     bool leased;
 };
 
 struct catalog;
 
-struct catalog *catalog__new(struct targets *targets, struct run *run);
+/* `on_drop` sees a file with routines just before it is freed, and its probes' numbers with it. */
+struct catalog *catalog__new(struct targets *targets, struct run *run,
+                             void (*on_drop)(void *context, const struct file *file),
+                             void *context);
 void catalog__free(struct catalog *catalog);
 
 /* The file behind a mapping in thread `tid`, read and planned if it is new. NULL if it cannot be
@@ -82,14 +92,23 @@ void file__lease(struct file *file, bool wanted);
 /* Whether it is being written to, or has been since it was read. */
 bool file__is_changing(const struct file *file);
 
+bool file__is_deleted(const struct file *file);
+
 /* Later mappings of this file get a new entry. */
 void catalog__forget(struct catalog *catalog, struct file *file);
 
-/* The same, and closes it. Its routines remain, for the rows that name them. */
+/* The same, and closes it. Its routines remain until it is trimmed. */
 void catalog__close(struct catalog *catalog, struct file *file);
 
-/* Closes files with no routine that nobody uses, once there are many. */
+/* Frees the files that nobody has used for a while, so that they can be deleted and unmounted. */
 void catalog__trim(struct catalog *catalog);
+
+/* Lets later mappings try again with the files that found no room. */
+void catalog__give_second_chance(struct catalog *catalog);
+
+/* Those of the family's routines that are in `files` (a set), as a family. NULL if there is none.
+ */
+struct family *family__narrow(struct family *family, GHashTable *files);
 
 /* NULL if there is none. */
 struct target_routine *catalog__routine(const struct catalog *catalog, uint32_t number);
@@ -98,6 +117,9 @@ struct target_routine *file__routine_at(const struct file *file, uint64_t offset
 
 /* All routines (struct target_routine), owned by the catalog. */
 const GPtrArray *catalog__routines(const struct catalog *catalog);
+
+/* How many there have been. */
+unsigned catalog__found(const struct catalog *catalog);
 
 /* The index under which the profile knows it. */
 uint32_t routine__index(const struct target_routine *routine, struct profile *profile);

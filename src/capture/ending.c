@@ -95,6 +95,6 @@ void ending__collect(struct scope *scope, GHashTable *left_calls, uint64_t end_n
     kernel__each_thread(scope->collector.kernel, collect_live_thread, &round);
     collect__strays(&scope->collector);
     scope__finish(scope, end_ns);
-    outages__tidy(scope->outages, scope->collector.catalog);
+    outages__tidy(scope->outages, scope->shed_families);
     report_losses(scope, end_ns);
 }

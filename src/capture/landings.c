@@ -12,7 +12,7 @@ static struct bucket *add_landing(struct probes *probes, struct landing landing,
     uint64_t offset;
     struct file *file = probes->locate(probes->context, pid, address, &offset);
 
-    if (!file || !file->binary || file->lost_ns ||
+    if (!landing.routine->bucket || !file || !file->binary || file->lost_ns ||
         !plan__landing(file->binary, offset, &landing.site) || !probes__has_room_for(probes, file))
         return NULL;
 
@@ -52,6 +52,20 @@ void landings__renew(struct probes *probes, const struct family *family)
             if (g_array_index(armed->landings->landings, struct landing, i).routine->family ==
                 family)
                 probes__renew(probes, armed->landings, true);
+}
+
+void landings__forget(struct probes *probes, const struct file *file)
+{
+    FOR_EACH_FILE (probes, armed) {
+        GArray *landings = armed->landings ? armed->landings->landings : NULL;
+
+        for (unsigned i = landings ? landings->len : 0; i-- > 0;) {
+            if (g_array_index(landings, struct landing, i).routine->file == file) {
+                g_array_remove_index(landings, i);
+                probes__renew(probes, armed->landings, false);
+            }
+        }
+    }
 }
 
 static struct target_routine *still_probed(const struct probes *probes, const struct orphan *orphan)

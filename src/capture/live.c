@@ -51,10 +51,10 @@ void live__free(struct live *live)
 void live__on_record(struct live *live, const struct tracked *process, const struct process *record)
 {
     for (unsigned i = 0; i < process->uses->len && live->sightings->len < MOST_SIGHTINGS; i++) {
-        const struct file *file = g_array_index(process->uses, struct use, i).file;
+        struct file *file = g_array_index(process->uses, struct use, i).file;
         struct sighting sighting = {record->pid, record->from_ns,
                                     profile__library(live->scope->collector.profile, file->path),
-                                    file->traits.implementation};
+                                    file->maker};
 
         g_array_append_val(live->sightings, sighting);
     }
@@ -187,7 +187,7 @@ struct snapshot *live__snapshot(struct live *live)
 
     live->now_ns = clock__now();
     copy_running(live, snapshot->jobs);
-    outages__tidy(scope->outages, collector->catalog);
+    outages__tidy(scope->outages, scope->shed_families);
     identity__name_users(all, clock__now() + NAMES_WAIT_NS);
     callers__resolve(collector->callers, all, false);
     run__copy(collector->run, all, snapshot->profile)->wall_ns =

@@ -150,28 +150,47 @@ static void mark_uncounted_calls(const struct profile *profile, struct process *
     }
 }
 
-void outages__tidy(const struct outages *outages, const struct catalog *catalog)
+/* The indices of the routines that have been shed and never called, though another spelling was. */
+static GHashTable *find_idle_spellings(struct profile *profile, const GPtrArray *shed_families)
 {
-    const GPtrArray *routines = catalog__routines(catalog);
-    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    GHashTable *idle = g_hash_table_new(NULL, NULL);
 
-    for (unsigned i = 0; i < routines->len; i++) {
-        const struct target_routine *routine = routines->pdata[i];
-        const struct family *family = routine->family;
+    for (unsigned i = 0; i < shed_families->len; i++) {
+        const struct family *family = shed_families->pdata[i];
 
-        if (routine->has_tally || (family->shed_ns && !family->has_tally))
-            g_hash_table_add(wanted, GUINT_TO_POINTER(routine__index(routine, outages->profile)));
-    }
-    for (unsigned i = 0; i < outages->profile->processes->len; i++) {
-        GArray *all = ((struct process *)outages->profile->processes->pdata[i])->gaps;
+        for (unsigned j = 0; family->has_tally && j < family->routines->len; j++) {
+            const struct target_routine *routine = family->routines->pdata[j];
 
-        for (unsigned j = all->len; j-- > 0;) {
-            uint32_t routine = g_array_index(all, struct gap, j).routine;
-
-            if (routine != PROFILE_NONE &&
-                !g_hash_table_contains(wanted, GUINT_TO_POINTER(routine)))
-                g_array_remove_index(all, j);
+            if (!routine->has_tally)
+                g_hash_table_add(idle, GUINT_TO_POINTER(routine__index(routine, profile)));
         }
-        mark_uncounted_calls(outages->profile, outages->profile->processes->pdata[i]);
+    }
+    /* Another file at the same path may have had calls under that index. */
+    for (unsigned i = 0; g_hash_table_size(idle) && i < profile->processes->len; i++) {
+        const GPtrArray *threads = ((struct process *)profile->processes->pdata[i])->threads;
+
+        for (unsigned j = 0; j < threads->len; j++) {
+            const GArray *tallies = ((struct thread *)threads->pdata[j])->tallies;
+
+            for (unsigned k = 0; k < tallies->len; k++)
+                g_hash_table_remove(
+                    idle, GUINT_TO_POINTER(g_array_index(tallies, struct tally, k).routine));
+        }
+    }
+    return idle;
+}
+
+void outages__tidy(const struct outages *outages, const GPtrArray *shed_families)
+{
+    g_autoptr(GHashTable) idle = find_idle_spellings(outages->profile, shed_families);
+
+    for (unsigned i = 0; i < outages->profile->processes->len; i++) {
+        struct process *record = outages->profile->processes->pdata[i];
+
+        for (unsigned j = record->gaps->len; j-- > 0;)
+            if (g_hash_table_contains(
+                    idle, GUINT_TO_POINTER(g_array_index(record->gaps, struct gap, j).routine)))
+                g_array_remove_index(record->gaps, j);
+        mark_uncounted_calls(outages->profile, record);
     }
 }

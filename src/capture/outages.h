@@ -28,4 +28,4 @@ void outages__complete(const struct outages *outages, const struct tracked *proc
 
 /* Makes the gaps of the profile's processes ready to be shown. A family is shed with all its
  * spellings; where one of them was called, the gaps of those that never were are only noise. */
-void outages__tidy(const struct outages *outages, const struct catalog *catalog);
+void outages__tidy(const struct outages *outages, const GPtrArray *shed_families);

@@ -161,14 +161,11 @@ static void detach_file(struct probes *probes, struct armed_file *armed)
         bucket__detach(armed->buckets->pdata[i], &probes->arming);
 }
 
-static gboolean retire_if_unused(void *key, void *value, void *context)
+static void retire(struct probes *probes, struct armed_file *armed)
 {
-    struct probes *probes = context;
-    struct armed_file *armed = value;
-    struct file *file = key;
+    struct file *file = armed->file;
 
-    if (file->users > 1)
-        return FALSE;
+    landings__forget(probes, file);
     detach_file(probes, armed);
     for (unsigned i = 0; i < armed->buckets->len; i++)
         g_queue_remove(&probes->queue, armed->buckets->pdata[i]);
@@ -176,7 +173,31 @@ static gboolean retire_if_unused(void *key, void *value, void *context)
         ((struct target_routine *)file->routines->pdata[i])->bucket = NULL;
     probes->buckets -= armed->buckets->len;
     catalog__close(probes->catalog, file);
-    return TRUE;
+    file->idle_ns = clock__now();
+    g_hash_table_remove(probes->files, file);
+}
+
+/* Those that nothing but its probes has used since `since_ns`, or that cannot be used again. */
+static void retire_unused(struct probes *probes, uint64_t since_ns)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(probes->files);
+
+    for (const GList *item = all; item; item = item->next) {
+        struct file *file = ((struct armed_file *)item->data)->file;
+
+        file->idle_ns = file->users > 1 ? 0 : file->idle_ns ?: clock__now();
+        if (file->idle_ns && (file->idle_ns <= since_ns || file->lost_ns || file__is_deleted(file)))
+            retire(probes, item->data);
+    }
+}
+
+void probes__retire_idle(struct probes *probes, uint64_t idle_ns)
+{
+    unsigned buckets = probes->buckets;
+
+    retire_unused(probes, clock__now() - MIN(idle_ns, clock__now()));
+    if (probes->buckets < buckets)
+        catalog__give_second_chance(probes->catalog);
 }
 
 /* Makes room, if need be, by giving up the files that no live process has used. */
@@ -185,7 +206,7 @@ bool probes__has_room_for(struct probes *probes, const struct file *file)
     if (g_hash_table_contains(probes->files, file))
         return true;
     if (probes->buckets > MAX_LINKS / 2)
-        g_hash_table_foreach_remove(probes->files, retire_if_unused, probes);
+        retire_unused(probes, UINT64_MAX);
     return MAX(probes->buckets, probes->arming.links) < LAST_LINK - 1;
 }
 
@@ -221,6 +242,8 @@ void probes__want(struct probes *probes, struct file *file, int pid)
 {
     if (!file->lost_ns && !probes__has_room_for(probes, file)) {
         file->lost_ns = 1;
+        file->crowded_out = true;
+        probes->unprobed_files++;
         notes__add(probes->run, "%s could not be probed: too many files are in use at once.",
                    file->path);
     }
@@ -350,6 +373,7 @@ static void give_up(struct probes *probes, struct armed_file *armed, const char 
     struct file *file = armed->file;
 
     file->lost_ns = file->armed_ns ? clock__now() : 1;
+    probes->unprobed_files++;
     detach_file(probes, armed);
     if (file->routines->len)
         notes__add(probes->run, "%s %s probed: %s.", file->path,
@@ -435,4 +459,13 @@ void probes__add_fixed_costs(const struct probes *probes, struct fixed_costs *co
     FOR_EACH_FILE (probes, armed)
         if (!armed->file->lost_ns)
             footprint__add(armed->file, costs);
+}
+
+void probes__add_health(const struct probes *probes, struct health *health)
+{
+    health->probes = probes->arming.probes;
+    health->links = probes->arming.links;
+    health->unprobed_files = probes->unprobed_files;
+    FOR_EACH_FILE (probes, armed)
+        health->files += !armed->file->lost_ns && armed->file->routines->len;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/bucket.h"
+#include "profile/snapshot.h"
 
 struct probes;
 
@@ -42,8 +43,13 @@ void probes__step(struct probes *probes);
 /* Gives up the files that are being overwritten, before their writer may go on. */
 void probes__check_files(struct probes *probes);
 
+/* Removes the probes of the files that no process has used for that long. */
+void probes__retire_idle(struct probes *probes, uint64_t idle_ns);
+
 /* Removes the probes that caught calls of replaced links, once those calls are over. */
 void probes__tidy(struct probes *probes);
 
 /* Adds what the probes now in place cost each process that maps them. */
 void probes__add_fixed_costs(const struct probes *probes, struct fixed_costs *costs);
+
+void probes__add_health(const struct probes *probes, struct health *health);

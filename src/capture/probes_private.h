@@ -19,6 +19,7 @@ struct probes {
     GHashTable *files; /* struct file -> struct armed_file */
     GQueue queue;      /* struct bucket */
     unsigned buckets;
+    uint64_t unprobed_files;
     bool paused;
 };
 
@@ -41,6 +42,9 @@ void probes__renew(struct probes *probes, struct bucket *bucket, bool urgent);
 void probes__attach(struct probes *probes, struct bucket *bucket);
 
 void landings__renew(struct probes *probes, const struct family *family);
+
+/* Drops those for the routines of a file that is being given up. */
+void landings__forget(struct probes *probes, const struct file *file);
 
 /* Call just before the link is detached. */
 void landings__adopt_orphans(struct probes *probes, uint32_t link);

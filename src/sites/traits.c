@@ -29,7 +29,7 @@ struct evidence {
     unsigned imported, defined; /* enum sign */
     const char *families[SEVERAL_ROUTINES];
     unsigned family_count;
-    bool imports_group_routines;
+    bool imports_group_routines, defines_mpi;
     GArray *handlers; /* struct symbol, without names */
     bool handler_is_global;
     GArray *longjmps; /* uint64_t */
@@ -88,6 +88,11 @@ static void note_routine(struct evidence *evidence, const struct symbol *symbol)
     /* A bare spelling such as sdot may be anybody's function. */
     if (!strchr(symbol->name, '_') || !groups__find(symbol->name, &member))
         return;
+    /* MPI is no numerical library, and neither has nor calls xerbla. */
+    if (strcmp(member.group, "MPI") == 0) {
+        evidence->defines_mpi |= !imported;
+        return;
+    }
     if (imported) {
         evidence->imports_group_routines = true;
         return;
@@ -236,7 +241,7 @@ bool traits__read(struct binary *binary)
 
     if (!is_back_end && !binary__each_symbol(binary, false, note_symbol, &evidence))
         return false;
-    binary->may_define_routines = is_back_end || evidence.family_count > 0;
+    binary->may_define_routines = is_back_end || evidence.family_count > 0 || evidence.defines_mpi;
     traits->gpu = known == KNOWN_GPU;
     traits->runtime =
         known == KNOWN_RUNTIME || known == KNOWN_JULIA || (evidence.defined & SIGN_PYTHON);

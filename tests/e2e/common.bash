@@ -18,6 +18,10 @@ setup() {
 }
 
 teardown() {
+    stop_started
+}
+
+stop_started() {
     [ -f "$BATS_TEST_TMPDIR/started" ] || return 0
     local pid
     while read -r pid; do
