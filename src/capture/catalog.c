@@ -430,6 +430,7 @@ static void drop_routines(struct catalog *catalog, const struct file *file)
         g_ptr_array_remove(routine->family->routines, routine);
     }
     g_ptr_array_remove_range(catalog->routines, place, file->routines->len);
+    catalog__give_second_chance(catalog);
 }
 
 void catalog__trim(struct catalog *catalog)

@@ -68,7 +68,8 @@ struct file {
 
 struct catalog;
 
-/* `on_drop` sees a file with routines just before it is freed, and its probes' numbers with it. */
+/* `on_drop` sees each file with routines that catalog__trim is about to free, and its probes'
+ * numbers with it. */
 struct catalog *catalog__new(struct targets *targets, struct run *run,
                              void (*on_drop)(void *context, const struct file *file),
                              void *context);

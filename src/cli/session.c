@@ -169,12 +169,12 @@ bool session__report(struct session *session, FILE *stream)
 
     pulse__stop(g_steal_pointer(&session->pulse));
     session__warn_of_missing_targets(session);
-    if (!routines)
+    if (!routines && !session->options->whole_node)
         error__print("nothing to probe: no file that was loaded defines a target (%s); name "
                      "functions with -t",
                      run->targets);
 
     bool delivered = delivery__make(profile, session->options, session->invoker, stream);
     profile__free(profile);
-    return delivered && routines;
+    return delivered && (routines || session->options->whole_node);
 }
