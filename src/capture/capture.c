@@ -11,7 +11,7 @@
 #include "capture/live.h"
 #include "capture/mpi.h"
 #include "capture/policy.h"
-#include "capture/timeline.h"
+#include "capture/slicer.h"
 #include "capture/vet.h"
 #include "procs/priority.h"
 
@@ -37,7 +37,7 @@ struct capture {
     struct attributor *attributor;
     struct budget *budget;
     struct live *live;
-    struct timeline *timeline; /* NULL once snapshots are taken */
+    struct slicer *slicer; /* NULL once snapshots are taken */
     struct priority priority;
     int epoll, lease_breaks;
     uint64_t delay_ns, next_tick_ns, ticks, lost_events;
@@ -82,8 +82,8 @@ static void on_record(void *context, const struct tracked *process, const struct
     struct capture *capture = context;
 
     live__on_record(capture->live, process, record);
-    if (capture->timeline)
-        timeline__on_record(capture->timeline, record);
+    if (capture->slicer)
+        slicer__on_record(capture->slicer, record);
 }
 
 static void on_drop(void *context, const struct file *file)
@@ -106,7 +106,7 @@ static bool assemble(struct capture *capture, GError **error)
                                   capture->run,    .on_record = on_record, .context = capture};
     capture->scope = scope__new(&collector, options->returns);
     capture->live = live__new(capture->scope);
-    capture->timeline = timeline__new(capture->scope);
+    capture->slicer = slicer__new(capture->scope);
     if (!(capture->feed = feed__new(capture->kernel, error)) ||
         !(capture->attributor = attributor__new(capture->scope, error)) ||
         !(capture->sampler = sampler__new(
@@ -167,7 +167,7 @@ void capture__free(struct capture *capture)
     attributor__free(capture->attributor);
     feed__free(capture->feed);
     live__free(capture->live);
-    timeline__free(capture->timeline);
+    slicer__free(capture->slicer);
     scope__free(capture->scope);
     links__wait();
     catalog__free(capture->catalog);
@@ -385,12 +385,12 @@ int capture__work(struct capture *capture)
     if (!probes__pending(capture->scope->probes))
         attributor__drain(capture->attributor);
     sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
-    if (!more && capture->timeline && clock__now() >= timeline__due_ns(capture->timeline))
-        timeline__read(capture->timeline);
+    if (!more && capture->slicer && clock__now() >= slicer__due_ns(capture->slicer))
+        slicer__read(capture->slicer);
 
     uint64_t now = clock__now(), due_ns = MIN(capture->next_tick_ns, feed__due_ns(capture->feed));
-    if (capture->timeline)
-        due_ns = MIN(due_ns, timeline__due_ns(capture->timeline));
+    if (capture->slicer)
+        due_ns = MIN(due_ns, slicer__due_ns(capture->slicer));
     return more || now >= due_ns ? 0 : (due_ns - now) / MILLISECOND + 1;
 }
 
@@ -423,7 +423,7 @@ struct snapshot *capture__snapshot(struct capture *capture)
 {
     const struct control *control = capture->kernel->control;
 
-    g_clear_pointer(&capture->timeline, timeline__free);
+    g_clear_pointer(&capture->slicer, slicer__free);
     read_feed(capture);
     attributor__drain(capture->attributor);
     capture->run->sample_ns = sampler__longest_period_ns(capture->sampler);
@@ -470,8 +470,8 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     read_feed(capture);
     attributor__drain(capture->attributor);
     ending__collect(scope, left_calls, end_ns);
-    if (capture->timeline)
-        timeline__finish(capture->timeline, end_ns);
+    if (capture->slicer)
+        slicer__finish(capture->slicer, end_ns);
     identity__name_users(capture->profile, clock__now() + NAMES_WAIT_NS);
     callers__resolve(scope->collector.callers, capture->profile, true);
     g_ptr_array_sort(capture->profile->processes, by_pid);

@@ -1,4 +1,4 @@
-#include "capture/timeline.h"
+#include "capture/slicer.h"
 
 #include "base/clock.h"
 
@@ -19,7 +19,7 @@ struct reading {
     GArray *libraries; /* struct spent, by index */
 };
 
-struct timeline {
+struct slicer {
     struct scope *scope;
     GArray *ended; /* struct spent: that of the processes that have ended */
     GArray *readings;
@@ -31,24 +31,24 @@ static void clear_reading(void *reading)
     g_array_unref(((struct reading *)reading)->libraries);
 }
 
-struct timeline *timeline__new(struct scope *scope)
+struct slicer *slicer__new(struct scope *scope)
 {
-    struct timeline *timeline = g_new(struct timeline, 1);
+    struct slicer *slicer = g_new(struct slicer, 1);
 
-    *timeline =
-        (struct timeline){scope, g_array_new(FALSE, TRUE, sizeof(struct spent)),
-                          g_array_new(FALSE, FALSE, sizeof(struct reading)), FIRST_STRETCH_NS, 0};
-    g_array_set_clear_func(timeline->readings, clear_reading);
-    return timeline;
+    *slicer =
+        (struct slicer){scope, g_array_new(FALSE, TRUE, sizeof(struct spent)),
+                        g_array_new(FALSE, FALSE, sizeof(struct reading)), FIRST_STRETCH_NS, 0};
+    g_array_set_clear_func(slicer->readings, clear_reading);
+    return slicer;
 }
 
-void timeline__free(struct timeline *timeline)
+void slicer__free(struct slicer *slicer)
 {
-    if (!timeline)
+    if (!slicer)
         return;
-    g_array_unref(timeline->ended);
-    g_array_unref(timeline->readings);
-    g_free(timeline);
+    g_array_unref(slicer->ended);
+    g_array_unref(slicer->readings);
+    g_free(slicer);
 }
 
 static void add(GArray *libraries, uint32_t library, int64_t timed_ns, int64_t sampled_ns)
@@ -95,9 +95,9 @@ static void add_record(GArray *libraries, const struct profile *profile,
     }
 }
 
-void timeline__on_record(struct timeline *timeline, const struct process *record)
+void slicer__on_record(struct slicer *slicer, const struct process *record)
 {
-    add_record(timeline->ended, timeline->scope->collector.profile, record, NULL);
+    add_record(slicer->ended, slicer->scope->collector.profile, record, NULL);
 }
 
 struct survey {
@@ -127,16 +127,15 @@ static void add_live_thread(void *context, struct thread_state *thread)
     collect__peek_open_calls(kernel, thread, survey->reading.time_ns, add_row, context);
 }
 
-uint64_t timeline__due_ns(const struct timeline *timeline)
+uint64_t slicer__due_ns(const struct slicer *slicer)
 {
-    return timeline->due_ns
-               ?: timeline->scope->collector.kernel->control->start_ns + FIRST_STRETCH_NS;
+    return slicer->due_ns ?: slicer->scope->collector.kernel->control->start_ns + FIRST_STRETCH_NS;
 }
 
-void timeline__read(struct timeline *timeline)
+void slicer__read(struct slicer *slicer)
 {
-    const struct scope *scope = timeline->scope;
-    struct survey survey = {scope, {clock__now(), g_array_copy(timeline->ended)}};
+    const struct scope *scope = slicer->scope;
+    struct survey survey = {scope, {clock__now(), g_array_copy(slicer->ended)}};
     uint64_t cpu_ns = clock__read(CLOCK_THREAD_CPUTIME_ID);
     GHashTableIter each;
 
@@ -145,28 +144,27 @@ void timeline__read(struct timeline *timeline)
         add_record(survey.reading.libraries, scope->collector.profile,
                    ((struct tracked *)process)->record, process);
     kernel__each_thread(scope->collector.kernel, add_live_thread, &survey);
-    g_array_append_val(timeline->readings, survey.reading);
-    if (timeline->readings->len == MOST_READINGS) {
-        for (unsigned i = 0; i < timeline->readings->len; i++)
-            g_array_remove_index(timeline->readings, i);
-        timeline->stretch_ns =
-            (survey.reading.time_ns - scope->collector.kernel->control->start_ns) /
-            timeline->readings->len;
+    g_array_append_val(slicer->readings, survey.reading);
+    if (slicer->readings->len == MOST_READINGS) {
+        for (unsigned i = 0; i < slicer->readings->len; i++)
+            g_array_remove_index(slicer->readings, i);
+        slicer->stretch_ns = (survey.reading.time_ns - scope->collector.kernel->control->start_ns) /
+                             slicer->readings->len;
     }
     cpu_ns = clock__read(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-    timeline->due_ns = survey.reading.time_ns + MAX(timeline->stretch_ns, cpu_ns * REST_FACTOR);
+    slicer->due_ns = survey.reading.time_ns + MAX(slicer->stretch_ns, cpu_ns * REST_FACTOR);
 }
 
-void timeline__finish(struct timeline *timeline, uint64_t end_ns)
+void slicer__finish(struct slicer *slicer, uint64_t end_ns)
 {
-    const struct collector *collector = &timeline->scope->collector;
-    struct reading last = {end_ns, g_array_copy(timeline->ended)};
+    const struct collector *collector = &slicer->scope->collector;
+    struct reading last = {end_ns, g_array_copy(slicer->ended)};
     g_autofree struct spent *shown = g_new0(struct spent, last.libraries->len + 1);
     uint64_t start_ns = collector->kernel->control->start_ns, from_ns = start_ns;
 
-    g_array_append_val(timeline->readings, last);
-    for (unsigned i = 0; i < timeline->readings->len; i++) {
-        const struct reading *reading = &g_array_index(timeline->readings, struct reading, i);
+    g_array_append_val(slicer->readings, last);
+    for (unsigned i = 0; i < slicer->readings->len; i++) {
+        const struct reading *reading = &g_array_index(slicer->readings, struct reading, i);
 
         /* A reading can fall short of an earlier one or pass the last, as calls return during it.
          */
