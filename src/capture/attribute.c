@@ -178,8 +178,8 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
 {
     const struct sample *sample = reading->sample;
     struct address_space space = {locate_binary, read_process, reading->process};
-    struct stack_copy stack = {sample->head.ip, sample->head.sp, sample->head.fp, bytes,
-                               sample->stack_size};
+    struct stack_copy stack = {sample->head.ip, sample->head.sp,    sample->head.fp,
+                               bytes,           sample->stack_size, sample->head.trampoline};
     struct unwind_frame frames[MAX_UNWOUND];
     size_t count = unwind__stack(&space, &stack, frames, MAX_UNWOUND);
     bool inner_is_nameless = false; /* library code that is no routine of ours */

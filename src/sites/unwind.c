@@ -142,13 +142,11 @@ static enum fit fit_of(const struct walk *walk, const struct frame *frame,
     return FIT_NONE;
 }
 
-/* The kernel's return trampoline opens a page of its own, mapped as high as it will go. */
 static bool is_trampoline(const struct walk *walk, uint64_t slot)
 {
     uint64_t word;
 
-    return read_stack(walk, slot, &word) && word % PAGE == 0 &&
-           word > walk->stack->sp + walk->stack->size && word >> 47 == 0;
+    return read_stack(walk, slot, &word) && word && word == walk->stack->trampoline;
 }
 
 /* A stretch of the stack, up to but not at `high`. */

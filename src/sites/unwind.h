@@ -18,6 +18,7 @@ struct stack_copy {
     uint64_t ip, sp, fp;
     const uint8_t *bytes; /* the memory from `sp` up */
     size_t size;
+    uint64_t trampoline; /* what uretprobes put in place of return addresses; 0 if none has */
 };
 
 struct unwind_frame {

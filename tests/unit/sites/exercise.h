@@ -32,8 +32,8 @@ static inline void walk_from(struct binary *binary, const struct body *body)
 {
     struct address_space space = {locate_anywhere, read_nothing, binary};
     uint64_t words[32];
-    struct stack_copy stack = {body->start + body->size / 2, 0x10000, 0x10040,
-                               (const uint8_t *)words, sizeof words};
+    struct stack_copy stack = {body->start + body->size / 2, 0x10000,      0x10040,
+                               (const uint8_t *)words,       sizeof words, 0};
     struct unwind_frame frames[8];
     struct site landing;
 

@@ -3,14 +3,15 @@
 
 #include "sites/unwind.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
 enum {
+    PAGE = 4096,
     SHORT_COPY = 16 << 10,
     LONG_COPY = 40 << 10,
     SAMPLES = 100,
@@ -33,7 +34,6 @@ struct sample {
 static GArray *mappings;
 static struct sample samples[SAMPLES];
 static volatile sig_atomic_t sample_count, sampling;
-static uint64_t stack_top;
 static void *routine;
 static double x[LENGTH], y[LENGTH], z[LENGTH];
 
@@ -108,9 +108,8 @@ take_sample(G_GNUC_UNUSED int number, G_GNUC_UNUSED siginfo_t *info, void *conte
     struct sample *sample = &samples[sample_count];
     const volatile uint8_t *stack = (const uint8_t *)registers[REG_RSP];
 
-    sample->copy =
-        (struct stack_copy){registers[REG_RIP], registers[REG_RSP], registers[REG_RBP],
-                            sample->bytes, MIN(LONG_COPY, stack_top - registers[REG_RSP])};
+    sample->copy = (struct stack_copy){registers[REG_RIP], registers[REG_RSP], registers[REG_RBP],
+                                       sample->bytes,      LONG_COPY,          0};
     for (size_t i = 0; i < sample->copy.size; i++)
         sample->bytes[i] = stack[i];
     sample_count++;
@@ -178,22 +177,32 @@ static size_t walk_sample(int index, size_t size, struct unwind_frame *frames)
     return unwind__stack(&space, &copy, frames, MOST_FRAMES);
 }
 
-/* The percentage of the samples in libraries whose walk reaches the workload. None may reach this
- * program anywhere else. */
-static int share_reaching(const char *name, size_t size)
+/* The index of the first frame from `from` on that is in the same file as `address`, or `count`. */
+static size_t first_frame_beside(uint64_t address, const struct unwind_frame *frames, size_t from,
+                                 size_t count)
 {
     uint64_t offset;
-    const struct binary *self = locate(NULL, expected_return, &offset);
+
+    while (from < count && locate(NULL, frames[from].ip, &offset) != locate(NULL, address, &offset))
+        from++;
+    return from;
+}
+
+/* The percentage of the samples under the routine's library whose walk reaches the workload. None
+ * may come out of the library anywhere else. Further in, this program has frames too: a sanitizer
+ * puts its own memset there. */
+static int share_reaching(const char *name, size_t size)
+{
     int inside = 0, reached = 0;
 
     for (int i = 0; i < SAMPLES; i++) {
         struct unwind_frame frames[MOST_FRAMES];
-        size_t count = walk_sample(i, size, frames), depth = 0;
+        size_t count = walk_sample(i, size, frames);
+        size_t library = first_frame_beside((uint64_t)routine, frames, 0, count);
+        size_t depth = first_frame_beside(expected_return, frames, library, count);
 
-        while (depth < count && locate(NULL, frames[depth].ip, &offset) != self)
-            depth++;
-        inside += depth > 0;
-        if (depth > 0 && depth + 1 < count) {
+        inside += library < count;
+        if (depth + 1 < count) {
             assert_int_equal(frames[depth + 1].ip, expected_return);
             reached++;
         }
@@ -254,8 +263,7 @@ WORKLOAD call_fixture(void)
 {
     struct stack_copy *copy = &samples[0].copy;
 
-    copy->bytes = samples[0].bytes;
-    copy->size = MIN(SHORT_COPY, stack_top - (uint64_t)__builtin_frame_address(0));
+    *copy = (struct stack_copy){.bytes = samples[0].bytes, .size = SHORT_COPY};
     ((void (*)(void *, void *, size_t))routine)(copy, samples[0].bytes, copy->size);
     MARK_RETURN();
 }
@@ -319,9 +327,34 @@ static void a_trampoline_ends_the_walk_with_its_slot(G_GNUC_UNUSED void **state)
         uint64_t slot = frames[depth].slot;
 
         memcpy(samples[0].bytes + (slot - samples[0].copy.sp), &trampoline, sizeof trampoline);
+        samples[0].copy.trampoline = trampoline;
         samples[0].copy.size = slot - samples[0].copy.sp + sizeof trampoline;
         assert_int_equal(walk_sample(0, SHORT_COPY, frames), depth + 1);
         assert_int_equal(frames[depth].slot, slot);
+    }
+}
+
+/* Such as the end of the stack or a mapped buffer, left where an alignment skips them. */
+static void pointers_to_pages_are_no_trampolines(G_GNUC_UNUSED void **state)
+{
+    static const char *const callers[] = {"call_aligned", "call_computed"};
+    const uint64_t trampoline = 0x7ffffffff000;
+    struct stack_copy *copy = &samples[0].copy;
+    struct unwind_frame frames[MOST_FRAMES];
+
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(callers); i++) {
+        routine = load_fixture("", callers[i / 2]);
+        call_fixture();
+        walk_sample(0, SHORT_COPY, frames);
+
+        uint64_t slot = frames[0].slot, page = (copy->sp + copy->size) / PAGE * PAGE + PAGE;
+
+        for (uint64_t at = 0; at < slot - copy->sp; at += sizeof page)
+            memcpy(samples[0].bytes + at, &page, sizeof page);
+        copy->trampoline = i % 2 ? trampoline : 0;
+        assert_in_range(walk_sample(0, SHORT_COPY, frames), 4, MOST_FRAMES);
+        assert_int_equal(frames[0].slot, slot);
+        assert_int_equal(frames[3].ip, expected_return);
     }
 }
 
@@ -350,17 +383,13 @@ static void damaged_stacks_keep_the_walk_in_order(G_GNUC_UNUSED void **state)
 
 static int set_up(void **state)
 {
-    pthread_attr_t attributes;
-    void *bottom;
-    size_t size;
-
-    pthread_getattr_np(pthread_self(), &attributes);
-    pthread_attr_getstack(&attributes, &bottom, &size);
-    pthread_attr_destroy(&attributes);
-    stack_top = (uint64_t)bottom + size;
     for (int i = 0; i < LENGTH; i++)
         x[i] = y[i] = 1.0 / (i + 1);
     g_setenv("OPENBLAS_NUM_THREADS", "1", TRUE);
+    /* The same kernels on every processor that can run them: these have the hardest frames. */
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+
+    g_setenv("OPENBLAS_CORETYPE", has_avx2 ? "HASWELL" : "PRESCOTT", FALSE);
     mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
     g_array_set_clear_func(mappings, clear_mapping);
     return enter_scratch(state);
@@ -381,8 +410,12 @@ int main(void)
         cmocka_unit_test(stale_return_addresses_do_not_mislead),
         cmocka_unit_test(names_the_callee_however_it_is_linked),
         cmocka_unit_test(a_trampoline_ends_the_walk_with_its_slot),
+        cmocka_unit_test(pointers_to_pages_are_no_trampolines),
         cmocka_unit_test(damaged_stacks_keep_the_walk_in_order),
     };
+    /* Room for a whole copy above every frame, and the same alignment in every run. */
+    size_t size = LONG_COPY + (uint64_t)__builtin_frame_address(0) % PAGE;
 
+    explicit_bzero(alloca(size), size);
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
