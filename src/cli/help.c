@@ -29,7 +29,8 @@ static const char *const texts[] = {
         "\n"
         "Output:\n"
         "  -d, --duration SECONDS  stop after this long; Ctrl-C stops at once\n"
-        "  -o, --output FILE       also save the profile\n" OUTPUT_OPTIONS "\n"
+        "  -o, --output FILE       also save the profile; %r is the rank, %h the host\n"
+        "                          and %j the job\n" OUTPUT_OPTIONS "\n"
         "Seldom needed:\n"
         "      --returns HOW       auto (default), uretprobe, instruction or none\n"
         "      --attach HOW        auto (default), session, multi or tracefs\n"
@@ -49,6 +50,7 @@ static const char *const texts[] = {
         "\n"
         "Usage: peak-bpf report [OPTIONS] PROFILE...\n"
         "\n" OUTPUT_OPTIONS "  -o, --output FILE       also save the merged profile\n"
+        "      --launch N          only the ranks of the Nth MPI launch\n"
         "\n"
         "Example:\n"
         "  peak-bpf report --format json node1.peak node2.peak\n",

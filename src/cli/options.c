@@ -36,6 +36,7 @@ enum {
     OPTION_JOB_DIR,
     OPTION_SERVE_AS,
     OPTION_MAX_SERIES,
+    OPTION_LAUNCH,
 };
 
 enum {
@@ -70,6 +71,7 @@ static const struct {
     {"output", true, 'o', PROFILE | REPORT},
     {"format", true, OPTION_FORMAT, PROFILE | REPORT | DIFF},
     {"all", false, OPTION_ALL, PROFILE | REPORT | DIFF},
+    {"launch", true, OPTION_LAUNCH, REPORT},
     {"interval", true, OPTION_INTERVAL, TOP | MONITOR},
     {"by", true, OPTION_BY, TOP},
     {"sort", true, OPTION_SORT, TOP},
@@ -242,6 +244,8 @@ static bool apply(struct options *options, int code, char *value, GError **error
     case OPTION_ALL:
         options->report.all = true;
         break;
+    case OPTION_LAUNCH:
+        return set_number("--launch", value, 1, G_MAXINT, &options->launch, error);
     case OPTION_ATTACH:
         options->backend = choice = choose("--attach", value, backend_names, error);
         break;

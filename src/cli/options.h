@@ -38,6 +38,7 @@ struct options {
     uint32_t table_rows;
     const char *output;
     struct report_options report;
+    uint32_t launch; /* the MPI launch to report on, from 1; 0 for all of the profile */
     bool whole_node;
     const char *cgroup;
     GPtrArray *excluded_users, *excluded_jobs; /* char *, ended by NULL */
