@@ -2,23 +2,12 @@
 
 #include "profile/store.h"
 
-#include <sys/ioctl.h>
-
-#define DEFAULT_WIDTH 80
-
 bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error)
 {
     invoker__assume(invoker);
     bool writable = !options->output || profile__can_save(options->output, error);
     invoker__resign(invoker);
     return writable;
-}
-
-static int terminal_width(FILE *stream)
-{
-    struct winsize size;
-
-    return !ioctl(fileno(stream), TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : DEFAULT_WIDTH;
 }
 
 bool delivery__make(const struct profile *profile, const struct options *options,
@@ -35,7 +24,7 @@ bool delivery__make(const struct profile *profile, const struct options *options
         profile__save(profile, options->output, &save_error);
     invoker__resign(invoker);
 
-    report.width = terminal_width(stream);
+    report.width = report__width(stream);
     setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
     report__write(profile, &report, stream, &print_error);
     fflush(stream);
