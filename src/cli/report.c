@@ -10,7 +10,7 @@ int command__report(const struct options *options, const struct invoker *invoker
     char **path = options->operands;
 
     invoker__assume(invoker);
-    for (struct profile *part; *path && (part = profile__load(*path, error)); path++)
+    for (struct profile *part; *path && (part = profile__load_packed(*path, error)); path++)
         profile__merge(sum, part);
     invoker__resign(invoker);
     if (!*path && delivery__make(sum, options, invoker, stdout))

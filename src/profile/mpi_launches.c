@@ -1,6 +1,7 @@
 #include "profile/mpi_launches.h"
 
 #include "profile/amount.h"
+#include "profile/pack.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@ bool routine__is_mpi(const struct routine *routine)
 bool process__is_mpi_rank(const struct process *process, const struct profile *profile)
 {
     for (guint i = 0; i < process->threads->len; i++) {
-        const GArray *tallies = ((const struct thread *)process->threads->pdata[i])->tallies;
+        g_autoptr(GArray) tallies = thread__tallies(process->threads->pdata[i]);
 
         for (guint j = 0; j < tallies->len; j++) {
             const struct tally *tally = &g_array_index(tallies, struct tally, j);

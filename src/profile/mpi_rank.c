@@ -2,6 +2,7 @@
 
 #include "profile/amount.h"
 #include "profile/mpi_sums.h"
+#include "profile/pack.h"
 #include "profile/process.h"
 #include "profile/work.h"
 
@@ -144,8 +145,10 @@ static void settle_bytes(struct mpi_rank_view *view)
 
 static bool calls_mpi(const struct mpi_rank_view *view, const struct thread *thread)
 {
-    for (guint i = 0; i < thread->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(thread->tallies, struct tally, i);
+    g_autoptr(GArray) tallies = thread__tallies(thread);
+
+    for (guint i = 0; i < tallies->len; i++) {
+        const struct tally *tally = &g_array_index(tallies, struct tally, i);
 
         if (tally__is_used(tally) && find_call(view, tally->routine))
             return true;
@@ -214,6 +217,8 @@ static void forgive_small_error(struct figure *sum)
 void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole,
                          const uint8_t *survey, const struct process *process)
 {
+    GArray *entries = process__list_details(process, DETAIL_MPI_ENTRY);
+
     *view = (struct mpi_rank_view){
         .totals = {.process = process, .wall_ns = process__mpi_wall(process)},
         .summary = summary__of_process(whole, process),
@@ -225,7 +230,8 @@ void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole
         .sends_timed = true,
         .places = g_hash_table_new(NULL, NULL),
     };
-    view->entries = process__details(process, DETAIL_MPI_ENTRY, &view->entry_count);
+    view->entry_count = entries->len;
+    view->entries = (const struct mpi_entry *)g_array_free(entries, FALSE);
     for (guint i = 0; i < view->summary->routines->len; i++)
         add_routine(view, view->summary->routines->pdata[i]);
     settle_bytes(view);
@@ -245,6 +251,7 @@ void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole
 void mpi_rank_view__clear(struct mpi_rank_view *view)
 {
     summary__free(view->summary);
+    g_free((void *)view->entries);
     g_array_unref(view->calls);
     g_hash_table_unref(view->places);
 }

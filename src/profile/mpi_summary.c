@@ -4,6 +4,7 @@
 #include "profile/mpi_notes.h"
 #include "profile/mpi_rank.h"
 #include "profile/mpi_sums.h"
+#include "profile/pack.h"
 
 #include <string.h>
 
@@ -118,8 +119,9 @@ static void add_entry(struct builder *builder, const struct mpi_rank_view *view,
 static void add_regions(struct builder *builder, const struct mpi_rank_view *view)
 {
     const struct process *process = view->totals.process;
-    unsigned count;
-    const struct mpi_region *regions = process__details(process, DETAIL_MPI_REGION, &count);
+    g_autoptr(GArray) listed = process__list_details(process, DETAIL_MPI_REGION);
+    const struct mpi_region *regions = (const struct mpi_region *)listed->data;
+    unsigned count = listed->len;
     double threads = (double)view->totals.span_ns / (double)MAX(view->totals.wall_ns, 1);
 
     for (unsigned i = 0; i < count; i++)
@@ -144,8 +146,9 @@ static void add_regions(struct builder *builder, const struct mpi_rank_view *vie
 static void add_pairs(struct mpi_summary *summary, const struct mpi_rank_view *view)
 {
     int from = view->totals.process->rank;
-    unsigned count;
-    const struct mpi_pair *pairs = process__details(view->totals.process, DETAIL_MPI_PAIR, &count);
+    g_autoptr(GArray) listed = process__list_details(view->totals.process, DETAIL_MPI_PAIR);
+    const struct mpi_pair *pairs = (const struct mpi_pair *)listed->data;
+    unsigned count = listed->len;
     bool has_unpaired = false;
 
     for (unsigned i = 0; i < count; i++)

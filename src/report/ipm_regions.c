@@ -1,6 +1,7 @@
 #include "report/ipm_regions.h"
 
 #include "profile/amount.h"
+#include "profile/pack.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -125,9 +126,9 @@ static GArray *divide(const struct ipm_regions *regions, const struct mpi_rank_v
 {
     GArray *parts = g_array_new(FALSE, TRUE, sizeof(struct part));
     const struct mpi_rank_call *calls = (const struct mpi_rank_call *)view->calls->data;
-    unsigned count;
-    const struct mpi_region *visits =
-        process__details(view->totals.process, DETAIL_MPI_REGION, &count);
+    g_autoptr(GArray) listed = process__list_details(view->totals.process, DETAIL_MPI_REGION);
+    const struct mpi_region *visits = (const struct mpi_region *)listed->data;
+    unsigned count = listed->len;
 
     for (guint i = 0; i < view->calls->len; i++) {
         const struct mpi_traffic *all = &calls[i].traffic;

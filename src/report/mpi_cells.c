@@ -57,16 +57,6 @@ static struct cell plain(double value, enum mpi_unit unit)
     return cell;
 }
 
-static struct cell page__marked(struct page *page, enum quality quality, const char *text)
-{
-    struct cell cell = page__figure(page, (struct figure){.ns = 1, .quality = quality});
-    size_t mark = quality != QUALITY_EXACT;
-
-    if (quality != QUALITY_UNKNOWN)
-        g_strlcpy(cell.text + mark, text, sizeof(cell.text) - mark);
-    return cell;
-}
-
 struct cell mpi_cell__value(struct page *page, double value, enum mpi_unit unit,
                             enum quality quality)
 {

@@ -39,7 +39,7 @@ struct cell cell__count(uint64_t count)
     return cell;
 }
 
-static struct cell marked(struct page *page, enum quality quality, const char *text)
+struct cell page__marked(struct page *page, enum quality quality, const char *text)
 {
     static const char *const marks[] = {"", "~", ">", "<", "?"};
     struct cell cell;
@@ -55,7 +55,8 @@ struct cell page__figure(struct page *page, struct figure figure)
     /* "Less than nothing" is only as good as the measurement that it came from. */
     bool is_nothing = figure.quality == QUALITY_UPPER_BOUND && !figure.ns;
 
-    return marked(page, is_nothing ? QUALITY_ESTIMATE : figure.quality, cell__time(figure.ns).text);
+    return page__marked(page, is_nothing ? QUALITY_ESTIMATE : figure.quality,
+                        cell__time(figure.ns).text);
 }
 
 struct cell page__share(struct page *page, struct figure figure, uint64_t whole_ns)
@@ -64,12 +65,13 @@ struct cell page__share(struct page *page, struct figure figure, uint64_t whole_
     char text[16];
 
     snprintf(text, sizeof(text), "%.1f%%", isnan(share) ? 0 : 100 * share);
-    return marked(page, isnan(share) ? QUALITY_UNKNOWN : figure.quality, text);
+    return page__marked(page, isnan(share) ? QUALITY_UNKNOWN : figure.quality, text);
 }
 
 struct cell page__calls(struct page *page, uint64_t calls, bool complete)
 {
-    return marked(page, complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND, cell__count(calls).text);
+    return page__marked(page, complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND,
+                        cell__count(calls).text);
 }
 
 static struct cell three_digits(double value, const char *unit)
@@ -86,7 +88,7 @@ static struct cell three_digits(double value, const char *unit)
 
 struct cell page__measure(struct page *page, struct measure measure)
 {
-    return marked(page, measure.quality, three_digits(measure.value, "").text);
+    return page__marked(page, measure.quality, three_digits(measure.value, "").text);
 }
 
 struct cell page__flops(struct page *page, struct measure flops)
@@ -96,7 +98,7 @@ struct cell page__flops(struct page *page, struct measure flops)
 
     for (; unit + 1 < G_N_ELEMENTS(units) && flops.value >= 999.5; unit++)
         flops.value /= 1000;
-    return marked(
+    return page__marked(
         page, flops.quality,
         (unit ? three_digits(flops.value, units[unit]) : cell__count((uint64_t)flops.value)).text);
 }

@@ -21,6 +21,7 @@ struct cell {
 
 struct cell cell__time(uint64_t ns);
 struct cell cell__count(uint64_t count);
+struct cell page__marked(struct page *page, enum quality quality, const char *text);
 struct cell page__figure(struct page *page, struct figure figure);
 struct cell page__share(struct page *page, struct figure figure, uint64_t whole_ns);
 struct cell page__calls(struct page *page, uint64_t calls, bool complete);
