@@ -254,7 +254,7 @@ void collect__process(struct collector *collector, struct tracked *process, uint
     }
     costs->delay_ns = MAX(costs->delay_ns, process->held_ns);
     collector->on_record(collector->context, process, record);
-    if (should_fold(collector, end_ns - process->start_ns)) {
+    if (!process->shown && should_fold(collector, end_ns - process->start_ns)) {
         profile__fold_process(collector->profile, record);
     } else {
         g_ptr_array_add(collector->profile->processes, record);

@@ -69,7 +69,7 @@ static void copy_record(struct live *live, struct tracked *process)
     bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
 
     struct process *copy = process__copy(process->record, profile, profile);
-    copy->running = true;
+    copy->running = process->shown = true;
     scope__complete_record(scope, process, &state, copy, live->now_ns);
     live__on_record(live, process, copy);
     g_ptr_array_add(profile->processes, copy);

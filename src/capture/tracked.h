@@ -44,6 +44,7 @@ struct tracked {
     char *claimed_job;         /* what its environment says; NULL for none */
     bool labelled;             /* its environment has been read since its latest exec */
     bool has_executable;       /* and its program has been found */
+    bool shown;                /* a snapshot has held a copy of its record */
     bool watched, excluded;    /* on a whole node: what the BPF programs have been told */
     uint64_t read_ns;          /* when its mappings were last read from /proc */
     uint64_t missed_since_ns;  /* when it was first found gone without news of its exit; or 0 */

@@ -24,7 +24,9 @@ struct snapshot {
     /* One run, whose wall_ns is the time so far and whose notes are new. Each process that has
      * ended since the last snapshot, and a copy of each that is `running`, with all that it has
      * done and missed so far; pid and from_ns tell it again. Open calls count with their time so
-     * far, which can be taken back. Processes that map no library with targets are left out. */
+     * far, which can be taken back. Processes that map no library with targets are left out. One
+     * that was there at the start has a from_ns of 0, and one that was ever copied is never folded.
+     */
     struct profile *profile;
     GArray *uses; /* struct library_use */
     /* The ids (char *) of the jobs that have any process left, numerical or not. */
