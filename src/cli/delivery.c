@@ -1,37 +1,143 @@
 #include "cli/delivery.h"
 
+#include "procs/labels.h"
+#include "procs/siblings.h"
+#include "profile/mpi_launches.h"
 #include "profile/store.h"
+
+/* `report` reads what it is given, wherever it runs. */
+static struct siblings find_siblings(const struct options *options, const struct invoker *invoker)
+{
+    struct siblings siblings = siblings__find(invoker__environment(invoker));
+
+    siblings.several &= options->command == COMMAND_PROFILE;
+    return siblings;
+}
+
+/* NULL if nothing is to be saved. Siblings always save, since only one of them prints. */
+static const char *file_pattern(const struct options *options, const struct invoker *invoker)
+{
+    struct siblings siblings = find_siblings(options, invoker);
+    g_autofree char *job = labels__job(invoker__environment(invoker));
+
+    if (options->output || !siblings.several)
+        return options->output;
+    if (!job)
+        return "peak-bpf.%r.peak";
+    return siblings.by_srun ? "peak-bpf-%j-%s.%r.peak" : "peak-bpf-%j.%r.peak";
+}
+
+/* The caller owns the result; NULL means an error. */
+static char *file_name(const struct options *options, const struct invoker *invoker, bool as_glob,
+                       GError **error)
+{
+    struct siblings siblings = find_siblings(options, invoker);
+
+    return siblings__file_name(&siblings, file_pattern(options, invoker),
+                               invoker__environment(invoker), as_glob, error);
+}
 
 bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error)
 {
+    if (!options->output)
+        return true;
     invoker__assume(invoker);
-    bool writable = !options->output || profile__can_save(options->output, error);
+    g_autofree char *path = file_name(options, invoker, false, error);
+    bool writable = path && profile__can_save(path, error);
     invoker__resign(invoker);
     return writable;
+}
+
+static bool save(const struct profile *profile, const struct options *options,
+                 const struct invoker *invoker)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!file_pattern(options, invoker))
+        return true;
+    invoker__assume(invoker);
+    g_autofree char *path = file_name(options, invoker, false, &error);
+    bool saved = path && profile__save(profile, path, &error);
+    invoker__resign(invoker);
+    if (!saved)
+        error__print("%s", error->message);
+    return saved;
+}
+
+/* The text report has them in it. */
+static void warn_of_ranks(const struct profile *profile, const struct options *options)
+{
+    if (options->report.format == report__format("text", NULL))
+        return;
+
+    g_autoptr(GPtrArray) launches = mpi_launches__find(profile);
+    g_autoptr(GPtrArray) warnings = mpi_launches__warnings(launches, profile);
+
+    for (guint i = 0; i < warnings->len; i++)
+        error__print("warning: %s", (char *)warnings->pdata[i]);
+}
+
+static bool print(const struct profile *profile, const struct options *options, FILE *stream)
+{
+    struct report_options report = options->report;
+    g_autoptr(GError) error = NULL;
+
+    report.width = report__width(stream);
+
+    bool printed = report__write(profile, &report, stream, &error);
+    fflush(stream);
+    if (!printed)
+        error__print("%s", error->message);
+    /* On the same stream they would spoil the document. */
+    else if (stream != stderr)
+        warn_of_ranks(profile, options);
+    return printed;
+}
+
+static void tell_of_siblings(const struct options *options, const struct invoker *invoker)
+{
+    invoker__assume(invoker);
+    g_autofree char *own = file_name(options, invoker, false, NULL);
+    g_autofree char *all = file_name(options, invoker, true, NULL);
+    invoker__resign(invoker);
+
+    if (g_strcmp0(own, all))
+        error__print("that was rank 0 alone; for all, run: peak-bpf report %s", all);
+}
+
+static bool deliver(const struct profile *profile, const struct options *options,
+                    const struct invoker *invoker, FILE *stream)
+{
+    static char buffer[BUFSIZ];
+    struct siblings siblings = find_siblings(options, invoker);
+
+    /* Saving comes first, since a reader of the report can block or go away. */
+    setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
+    bool saved = save(profile, options, invoker);
+    bool leaves_it_to_first = saved && siblings.several && siblings.rank > 0;
+    bool printed = leaves_it_to_first || print(profile, options, stream);
+
+    if (saved && siblings.several && !siblings.rank)
+        tell_of_siblings(options, invoker);
+    fflush(stderr);
+    return saved && printed;
 }
 
 bool delivery__make(const struct profile *profile, const struct options *options,
                     const struct invoker *invoker, FILE *stream)
 {
-    static char buffer[BUFSIZ];
-    struct report_options report = options->report;
-    g_autoptr(GError) save_error = NULL;
-    g_autoptr(GError) print_error = NULL;
+    if (!options->launch)
+        return deliver(profile, options, invoker, stream);
 
-    /* Saving comes first, since a reader of the report can block or go away. */
-    invoker__assume(invoker);
-    if (options->output)
-        profile__save(profile, options->output, &save_error);
-    invoker__resign(invoker);
+    g_autoptr(GPtrArray) launches = mpi_launches__find(profile);
+    if (options->launch > launches->len) {
+        error__print("--launch %u: the profiles hold %u MPI launch%s; the text report lists them",
+                     options->launch, launches->len, launches->len == 1 ? "" : "es");
+        return false;
+    }
 
-    report.width = report__width(stream);
-    setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
-    report__write(profile, &report, stream, &print_error);
-    fflush(stream);
-    if (save_error)
-        error__print("%s", save_error->message);
-    if (print_error)
-        error__print("%s", print_error->message);
-    fflush(stderr);
-    return !save_error && !print_error;
+    struct profile *part = mpi_launch__extract(launches->pdata[options->launch - 1], profile);
+    bool delivered = deliver(part, options, invoker, stream);
+    profile__free(part);
+    return delivered;
 }

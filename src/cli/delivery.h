@@ -5,6 +5,8 @@
 
 bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error);
 
-/* A failure of one does not keep the other from being done. Each is printed. */
+/* A failure of one does not keep the other from being done. Each is printed. Of the copies that
+ * a launcher started, each saves a file of its own, and only the first prints, or one that could
+ * not save. */
 bool delivery__make(const struct profile *profile, const struct options *options,
                     const struct invoker *invoker, FILE *stream);

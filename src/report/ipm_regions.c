@@ -184,7 +184,8 @@ static void join_equal_parts(GArray *parts)
 }
 
 /* Writes the region whose own part is at `first`, and returns where the next one's is. */
-static guint write_region(const struct ipm_regions *regions, GArray *parts, guint first, FILE *out)
+static guint write_region(const struct ipm_regions *regions, GArray *parts, guint first,
+                          struct usage usage, FILE *out)
 {
     const struct part *region = part_at(parts, first);
     uint64_t mpi_ns = 0;
@@ -193,11 +194,12 @@ static guint write_region(const struct ipm_regions *regions, GArray *parts, guin
     for (; end < parts->len && part_at(parts, end)->region == region->region; end++)
         amount__add(&mpi_ns, part_at(parts, end)->ns);
     fprintf(out,
-            "<region label=\"%s\" nexits=\"%" PRIu64 "\" wtime=\"%.9e\" utime=\"0.0\" "
-            "stime=\"0.0\" mtime=\"%.9e\" id=\"%u\" >\n",
+            "<region label=\"%s\" nexits=\"%" PRIu64 "\" wtime=\"%.9e\" utime=\"%.9e\" "
+            "stime=\"%.9e\" mtime=\"%.9e\" id=\"%u\" >\n",
             (char *)regions->labels->pdata[region->region], region->calls,
-            ipm__divisor(MAX(region->ns, region->region ? 0 : mpi_ns)),
-            end > first + 1 ? ipm__divisor(mpi_ns) : 0, region->region);
+            ipm__divisor(MAX(region->ns, region->region ? 0 : mpi_ns)), (double)usage.user_ns / 1e9,
+            (double)usage.system_ns / 1e9, end > first + 1 ? ipm__divisor(mpi_ns) : 0,
+            region->region);
     for (guint i = first + 1; i < end; i++) {
         const struct part *part = part_at(parts, i);
         g_autofree char *name = ipm__word(name_of(regions, part->routine), false);
@@ -225,8 +227,10 @@ static void write_regions(struct ipm_regions *regions, const struct mpi_rank_vie
     for (guint i = 0; i < parts->len; i++)
         count += part_at(parts, i)->routine == PROFILE_NONE;
     fprintf(out, "<regions n=\"%u\" >\n", count);
+    /* CPU time is known only for the whole process. */
     for (guint i = 0; i < parts->len;)
-        i = write_region(regions, parts, i, out);
+        i = write_region(regions, parts, i,
+                         count == 1 ? view->totals.process->usage : (struct usage){0}, out);
     fputs("</regions>\n", out);
 }
 

@@ -115,17 +115,19 @@ static void add_spread(struct table *table, struct page *page, const char *name,
                        const struct mpi_spread *spread, enum mpi_unit unit, double scale)
 {
     enum quality extremes = spread->singles ? spread->quality : QUALITY_UNKNOWN;
-    bool differs = spread->max > spread->min;
+    bool several = spread->ranks > 1;
+    struct cell total = mpi_cell__value(page, scale * spread->total, unit, spread->quality);
 
     table__add(table, name);
+    table__add(table, several && unit == MPI_UNIT_SHARE ? "" : total.text);
+    table__add(table, several
+                          ? mpi_cell__value(page, scale * spread->mean, unit, spread->quality).text
+                          : "");
     table__add(table,
-               unit == MPI_UNIT_SHARE
-                   ? ""
-                   : mpi_cell__value(page, scale * spread->total, unit, spread->quality).text);
-    table__add(table, mpi_cell__value(page, scale * spread->mean, unit, spread->quality).text);
-    table__add(table, mpi_cell__value(page, scale * spread->min, unit, extremes).text);
-    table__add(table, mpi_cell__value(page, scale * spread->max, unit, extremes).text);
-    table__add(table, rank_cell(differs ? spread->max_rank : -1).text);
+               several ? mpi_cell__value(page, scale * spread->min, unit, extremes).text : "");
+    table__add(table,
+               several ? mpi_cell__value(page, scale * spread->max, unit, extremes).text : "");
+    table__add(table, rank_cell(spread->max > spread->min ? spread->max_rank : -1).text);
 }
 
 static struct table *start_spreads(struct page *page, const char *title,
