@@ -5,7 +5,7 @@ BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
 WERROR ?=
 
-PACKAGES := glib-2.0 libbpf libelf zlib jansson libdw libmicrohttpd ncursesw inih
+PACKAGES := glib-2.0 libbpf libelf zlib jansson libdw libmicrohttpd ncursesw inih lua5.4
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 INCLUDES := -D_GNU_SOURCE -Isrc -Iinclude -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
@@ -19,11 +19,13 @@ USES_sites := targets base
 USES_procs := base
 USES_profile := base
 USES_web := base
-USES_report := web profile base
+USES_report := advice web profile base
 USES_capture := sites targets procs profile base
 USES_monitor := profile base
 USES_top := report $(USES_report)
-USES_cli := capture report web monitor top $(USES_capture)
+USES_advice := profile base
+USES_scale := advice web procs sites targets profile base
+USES_cli := advice scale capture report web monitor top $(USES_capture)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(foreach folder,$(1),src/$(folder)/*.c)))
 with_uses = $(call objects,$(1) $(USES_$(1)))

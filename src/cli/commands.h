@@ -10,5 +10,7 @@ int command__list(const struct options *options, const struct invoker *invoker, 
 int command__diff(const struct options *options, const struct invoker *invoker, GError **error);
 int command__top(const struct options *options, const struct invoker *invoker, GError **error);
 int command__monitor(struct options *options, const struct invoker *invoker, GError **error);
+int command__advise(const struct options *options, const struct invoker *invoker, GError **error);
+int command__scale(const struct options *options, const struct invoker *invoker, GError **error);
 int command__doctor(const struct options *options);
 int command__help(enum command command);

@@ -38,6 +38,10 @@ static int dispatch(struct options *options, GError **error)
         status = command__top(options, invoker, error);
     else if (options->command == COMMAND_MONITOR)
         status = command__monitor(options, invoker, error);
+    else if (options->command == COMMAND_ADVISE)
+        status = command__advise(options, invoker, error);
+    else if (options->command == COMMAND_SCALE)
+        status = command__scale(options, invoker, error);
     else if (options->runs_command)
         status = command__run(options, invoker, error);
     else

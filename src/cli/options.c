@@ -6,6 +6,8 @@
 
 #define MAX_TABLE_ROWS 4000000
 #define MIN_TABLE_ROWS 4
+#define MAX_TRACE_MIB 1024
+#define MAX_REPEATS 10000
 #define MIN_SERIES 200
 #define MAX_SERIES 1000000
 #define MIN_PERIOD_S 0.1
@@ -36,6 +38,13 @@ enum {
     OPTION_JOB_DIR,
     OPTION_SERVE_AS,
     OPTION_MAX_SERIES,
+    OPTION_TRACE,
+    OPTION_TRACE_SIZE,
+    OPTION_RULES,
+    OPTION_THREADS,
+    OPTION_SIZES,
+    OPTION_COUNT,
+    OPTION_TIMEOUT,
     OPTION_LAUNCH,
 };
 
@@ -47,6 +56,8 @@ enum {
     DIFF = 1 << COMMAND_DIFF,
     TOP = 1 << COMMAND_TOP,
     MONITOR = 1 << COMMAND_MONITOR,
+    ADVISE = 1 << COMMAND_ADVISE,
+    SCALE = 1 << COMMAND_SCALE,
     CAPTURE = PROFILE | TOP | MONITOR,
 };
 
@@ -68,9 +79,9 @@ static const struct {
     {"exact", false, OPTION_EXACT, CAPTURE},
     {"returns", true, OPTION_RETURNS, CAPTURE | LIST},
     {"duration", true, 'd', CAPTURE},
-    {"output", true, 'o', PROFILE | REPORT},
-    {"format", true, OPTION_FORMAT, PROFILE | REPORT | DIFF},
-    {"all", false, OPTION_ALL, PROFILE | REPORT | DIFF},
+    {"output", true, 'o', PROFILE | REPORT | SCALE},
+    {"format", true, OPTION_FORMAT, PROFILE | REPORT | DIFF | ADVISE},
+    {"all", false, OPTION_ALL, PROFILE | REPORT | DIFF | ADVISE},
     {"launch", true, OPTION_LAUNCH, REPORT},
     {"interval", true, OPTION_INTERVAL, TOP | MONITOR},
     {"by", true, OPTION_BY, TOP},
@@ -80,7 +91,15 @@ static const struct {
     {"job-dir", true, OPTION_JOB_DIR, MONITOR},
     {"serve-as", true, OPTION_SERVE_AS, MONITOR},
     {"max-series", true, OPTION_MAX_SERIES, MONITOR},
-    {"config", true, 'c', MONITOR},
+    {"config", true, 'c', MONITOR | SCALE},
+    {"trace", false, OPTION_TRACE, PROFILE},
+    {"trace-size", true, OPTION_TRACE_SIZE, PROFILE},
+    {"rules", true, OPTION_RULES, PROFILE | REPORT | ADVISE | SCALE},
+    {"threads", true, OPTION_THREADS, SCALE},
+    {"sizes", true, OPTION_SIZES, SCALE},
+    {"count", true, OPTION_COUNT, SCALE},
+    {"timeout", true, OPTION_TIMEOUT, SCALE},
+    {"debug", false, 'd', SCALE},
     {"attach", true, OPTION_ATTACH, CAPTURE | LIST | DOCTOR},
     {"hook", true, OPTION_HOOK, PROFILE},
     {"table-size", true, OPTION_TABLE_SIZE, CAPTURE},
@@ -88,8 +107,8 @@ static const struct {
     {"version", false, OPTION_VERSION, PROFILE},
 };
 
-static const char *const command_names[] = {"",     "report", "list",   "doctor",
-                                            "diff", "top",    "monitor"};
+static const char *const command_names[] = {"",    "report",  "list",   "doctor", "diff",
+                                            "top", "monitor", "advise", "scale"};
 static const char *const hook_names[] = {"auto", "on", "off", NULL};
 
 /* Returns the index of `text` in `names`, or -1. */
@@ -235,7 +254,8 @@ static bool apply(struct options *options, int code, char *value, GError **error
         options->returns = choice = choose("--returns", value, returns_names, error);
         break;
     case 'd':
-        return set_duration(options, value, error);
+        options->debug = options->command == COMMAND_SCALE; /* as hotspot spells it */
+        return options->debug || set_duration(options, value, error);
     case 'o':
         options->output = value;
         break;
@@ -255,6 +275,25 @@ static bool apply(struct options *options, int code, char *value, GError **error
     case OPTION_TABLE_SIZE:
         return set_number("--table-size", value, MIN_TABLE_ROWS, MAX_TABLE_ROWS,
                           &options->table_rows, error);
+    case OPTION_TRACE:
+        options->trace = true;
+        break;
+    case OPTION_TRACE_SIZE:
+        options->trace = true;
+        return set_number("--trace-size", value, 1, MAX_TRACE_MIB, &options->trace_mib, error);
+    case OPTION_RULES:
+        g_ptr_array_add(options->rule_dirs, value);
+        break;
+    case OPTION_THREADS:
+        options->threads = value;
+        break;
+    case OPTION_SIZES:
+        options->sizes = value;
+        break;
+    case OPTION_COUNT:
+        return set_number("--count", value, 1, MAX_REPEATS, &options->repeats, error);
+    case OPTION_TIMEOUT:
+        return set_period("--timeout", value, &options->timeout_s, error);
     case OPTION_VERSION:
         options->version = true;
         break;
@@ -329,7 +368,11 @@ static bool check_operands(const struct options *options, GError **error)
 
     switch (options->command) {
     case COMMAND_REPORT:
-        return count || error__usage(error, "report: name a profile that was saved with -o");
+    case COMMAND_ADVISE:
+        return count || error__usage(error, "%s: name a profile that was saved with -o",
+                                     command_names[options->command]);
+    case COMMAND_SCALE:
+        return true;
     case COMMAND_LIST:
         return !count || !pids ||
                error__usage(error, "list: give either -p or a library, not both");
@@ -375,6 +418,7 @@ bool options__parse(struct options *options, int count, char **arguments, GError
         .files = g_ptr_array_new_null_terminated(0, NULL, TRUE),
         .excluded_users = g_ptr_array_new_null_terminated(0, g_free, TRUE),
         .excluded_jobs = g_ptr_array_new_null_terminated(0, g_free, TRUE),
+        .rule_dirs = g_ptr_array_new_null_terminated(0, NULL, TRUE),
         .texts = g_string_chunk_new(0),
         .keep_libraries_s = KEEP_LIBRARIES_S,
         .table_rows = DEFAULT_TABLE_ROWS,
@@ -400,6 +444,7 @@ void options__clear(struct options *options)
     g_ptr_array_unref(options->files);
     g_ptr_array_unref(options->excluded_users);
     g_ptr_array_unref(options->excluded_jobs);
+    g_ptr_array_unref(options->rule_dirs);
     g_string_chunk_free(options->texts);
 }
 

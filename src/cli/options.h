@@ -14,6 +14,8 @@ enum command {
     COMMAND_DIFF,
     COMMAND_TOP,
     COMMAND_MONITOR,
+    COMMAND_ADVISE,
+    COMMAND_SCALE,
 };
 
 enum hook_use {
@@ -47,6 +49,13 @@ struct options {
     const char *view, *sort; /* top's; each NULL if not given, like the monitor's below */
     const char *listen, *textfile, *job_dir, *config, *serve_as;
     uint32_t max_series; /* 0 if not given */
+    bool trace;
+    uint32_t trace_mib;          /* 0 if not given */
+    GPtrArray *rule_dirs;        /* char *, ended by NULL */
+    const char *threads, *sizes; /* scale's; each NULL or 0 if not given */
+    uint32_t repeats;
+    double timeout_s;
+    bool debug;
     GStringChunk *texts; /* values that came from a file */
     uint64_t given;      /* a bit for each option on the command line */
 };

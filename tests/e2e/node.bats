@@ -59,6 +59,11 @@ calls_by() {
         "\(.[0][$field])=\([.[].routines[].calls] | add)"' profile.json | sort | xargs
 }
 
+# The process that made the library known ran before its probes, so the sum is not complete.
+only_caller_made() {
+    check "[.processes[].routines[] | [.calls, .complete]] == [[$1, true]]"
+}
+
 @test "running and later processes are counted, and those outside the cgroup are not" {
     start_in_cgroup a ./puppet write=ready await=go ddot=100
     local early=$STARTED
@@ -82,7 +87,7 @@ calls_by() {
     touch go
     wait "$STARTED"
     stop_watching
-    calls_are ddot_=7
+    only_caller_made 7
 }
 
 @test "work goes to its job, by cgroup before environment" {
@@ -133,7 +138,7 @@ calls_by() {
     in_cgroup "$(slurm_job 2001)" ./puppet ddot=100
     in_cgroup "$(slurm_job 8)" ./puppet ddot=4
     stop_watching
-    calls_are ddot_=4
+    only_caller_made 4
     check 'all(.processes[]; .user == "root" and .job != "7")'
 }
 
