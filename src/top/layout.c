@@ -193,8 +193,9 @@ static void add_labels(struct table *table, const struct view_row *row, enum vie
 {
     const struct process *process = row->process;
     g_autofree char *command = view == VIEW_PROCESS ? command_of(row) : NULL;
+    int pid = view == VIEW_PROCESS ? process->pid : 0;
 
-    add_number(table, view == VIEW_PROCESS && process->pid, process ? process->pid : 0);
+    add_number(table, pid, pid);
     if (view == VIEW_JOB) {
         table__add(table, process->job ?: "(none)");
         add_label(table, process->user ?: "?");

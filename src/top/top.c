@@ -11,7 +11,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#define PATIENCE_MS 1000
+#define PATIENCE_MS 3000
 
 struct top {
     struct presenter_setup setup;

@@ -22,6 +22,6 @@ void top__show(struct top *top, struct snapshot *snapshot);
 void top__release(struct top *top, bool released);
 
 /* Gives the terminal back, prints the table of `last` unless that is NULL, and frees both. It waits
- * for a slow reader, but only a second more once `interrupt` is readable, or at all if that is -1.
+ * for a slow reader, but only 3 s more once `interrupt` is readable, or at all if that is -1.
  * False if the output could not be written. */
 bool top__finish(struct top *top, struct snapshot *last, int interrupt, GError **error);
