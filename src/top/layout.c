@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define SHED_NAMES 4
-#define UNTIED "(not tied to a routine)"
+#define UNTIED "(no routine)"
 
 enum column {
     ID,

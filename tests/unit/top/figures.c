@@ -44,7 +44,7 @@ TEST(nested_calls_and_workers_count_once)
     play(history, scene);
     assert_shows(plain(history, VIEW_JOB), "\n7 ada 1 0 ~1.50 5.00 9.00 ~1.50 s 9\n");
     assert_shows(plain(history, VIEW_ROUTINE),
-                 "\n(not tied to a routine) libblas.so.3 ~0.50 - - ~500 ms - -\n"
+                 "\n(no routine) libblas.so.3 ~0.50 - - ~500 ms - -\n"
                  "dgetrf_ liblapack.so.3 0.20 5.00 1.00 200 ms 1.00 s 1\n");
 }
 
