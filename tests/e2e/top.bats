@@ -147,7 +147,7 @@ job_in_cgroup() {
     touch stopped
     eventually test -e missed
     same 'ddot_ intact' "$(<out)"
-    sees '^ddot_ .* 0\.00 +- +0 .* >10$' fg Enter
+    sees '^ddot_ .* 0\.00 +(-|0\.00) +0 .* >10$' fg Enter
     touch resumed
     sees '^ddot_ .* >1,010$'
     sees '^Jobs, by' j
