@@ -8,8 +8,8 @@ int labels__rank(char **environment)
 {
     /* Slurm's comes last: under mpirun it numbers the launcher's daemons, not the ranks. */
     static const char *const names[] = {
-        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",    "MV2_COMM_WORLD_RANK",
-        "I_MPI_RANK",           "PALS_RANKID", "SLURM_PROCID",
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK", "MV2_COMM_WORLD_RANK",
+        "I_MPI_RANK",           "PALS_RANKID", "PMI_ID",    "SLURM_PROCID",
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
