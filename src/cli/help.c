@@ -2,23 +2,27 @@
 
 #define TARGET_OPTIONS                                                                             \
     "Targets (merged; by default the groups BLAS, LAPACK, FFTW, PBLAS and ScaLAPACK):\n"           \
-    "  -g, --group A,B         groups                          [PEAK_TARGET_CONFIG]\n"             \
+    "  -g, --group A,B         of those, and MPI               [PEAK_TARGET_CONFIG]\n"             \
     "  -t, --target a,b        functions, globs, library!symbol       [PEAK_TARGET]\n"             \
     "  -f, --target-file FILE  one function a line         [PEAK_TARGET_CONFIG_ENV]\n"
 
 #define OUTPUT_OPTIONS                                                                             \
-    "      --format FORMAT     text (default), csv or json\n"                                      \
+    "      --format FORMAT     text (default), csv, json, html or ipm-xml\n"                       \
     "      --all               list every routine in the text report\n"
 
 static const char *const texts[] = {
     [COMMAND_PROFILE] =
-        "Shows which BLAS, LAPACK, FFTW and ScaLAPACK routines a program spends its\n"
+        "Shows which BLAS, LAPACK, FFTW, ScaLAPACK and MPI routines a program spends its\n"
         "time in. The program needs no change, and may be running already.\n"
         "\n"
         "Usage:\n"
         "  peak-bpf [OPTIONS] -- COMMAND...    run a command; report on standard error\n"
         "  peak-bpf [OPTIONS] -p PID[,PID...]  attach to processes and their descendants\n"
+        "  peak-bpf [OPTIONS] -a               profile every process on the node\n"
+        "  peak-bpf top                        live view of the node, or of -p PID\n"
+        "  peak-bpf monitor                    serve the node's metrics; save job profiles\n"
         "  peak-bpf report PROFILE...          merge and print saved profiles\n"
+        "  peak-bpf diff PROFILE PROFILE       compare two saved profiles\n"
         "  peak-bpf list [-p PID | LIBRARY]    show the targets, or what would be probed\n"
         "  peak-bpf doctor                     check this machine, and what probes cost\n"
         "\n" TARGET_OPTIONS "\n"
@@ -26,6 +30,11 @@ static const char *const texts[] = {
         "      --overhead PERCENT  limit for each thread, after 50 ms (default 1)\n"
         "      --cost SECONDS      limit for each process instead; 0 for none [PEAK_COST]\n"
         "      --exact             no limit: count and time every call\n"
+        "\n"
+        "With -a:\n"
+        "      --cgroup DIR        only this subtree of cgroup v2\n"
+        "      --exclude-user A,B  leave out these users; --exclude-job likewise\n"
+        "      --keep-libraries S  keep a library probed this long after its use (300)\n"
         "\n"
         "Output:\n"
         "  -d, --duration SECONDS  stop after this long; Ctrl-C stops at once\n"
@@ -40,11 +49,11 @@ static const char *const texts[] = {
         "  -h, --help, --version\n"
         "\n"
         "Examples:\n"
-        "  sudo peak-bpf -- mpirun -np 4 ./solver input.dat\n"
+        "  sudo peak-bpf -g MPI,BLAS -- mpirun -np 4 ./solver input.dat\n"
         "  sudo peak-bpf -p 4711 -d 30 -o job.peak\n"
         "  sudo peak-bpf --exact -t 'dgemm_,my_solve*' -- python3 job.py\n"
         "  sudo PEAK_TARGET_CONFIG=BLAS,FFTW PEAK_COST=10 peak-bpf -p 4711\n"
-        "  peak-bpf report --format csv job.peak\n",
+        "  peak-bpf report --format html job.peak >job.html\n",
     [COMMAND_REPORT] =
         "Merges profiles that were saved with -o, and prints them.\n"
         "\n"
@@ -54,6 +63,15 @@ static const char *const texts[] = {
         "\n"
         "Example:\n"
         "  peak-bpf report --format json node1.peak node2.peak\n",
+    [COMMAND_DIFF] = "Shows two saved profiles side by side, routine by routine.\n"
+                     "\n"
+                     "Usage: peak-bpf diff [OPTIONS] PROFILE PROFILE\n"
+                     "\n"
+                     "      --format FORMAT     text (default), csv or json\n"
+                     "      --all               list every routine in the text\n"
+                     "\n"
+                     "Example:\n"
+                     "  peak-bpf diff reference.peak openblas.peak\n",
     [COMMAND_LIST] =
         "Prints the targets, one a line. With a process or library, prints what would\n"
         "be probed there, and how. It places no probe.\n"
