@@ -6,6 +6,11 @@
     "  -t, --target a,b        functions, globs, library!symbol       [PEAK_TARGET]\n"             \
     "  -f, --target-file FILE  one function a line         [PEAK_TARGET_CONFIG_ENV]\n"
 
+#define NODE_OPTIONS                                                                               \
+    "      --cgroup DIR        only this subtree of cgroup v2\n"                                   \
+    "      --exclude-user A,B  leave out these users; --exclude-job likewise\n"                    \
+    "      --keep-libraries S  keep a library probed this long after its use (300)\n"
+
 #define OUTPUT_OPTIONS                                                                             \
     "      --format FORMAT     text (default), csv, json, html or ipm-xml\n"                       \
     "      --all               list every routine in the text report\n"
@@ -31,11 +36,7 @@ static const char *const texts[] = {
         "      --cost SECONDS      limit for each process instead; 0 for none [PEAK_COST]\n"
         "      --exact             no limit: count and time every call\n"
         "\n"
-        "With -a:\n"
-        "      --cgroup DIR        only this subtree of cgroup v2\n"
-        "      --exclude-user A,B  leave out these users; --exclude-job likewise\n"
-        "      --keep-libraries S  keep a library probed this long after its use (300)\n"
-        "\n"
+        "With -a:\n" NODE_OPTIONS "\n"
         "Output:\n"
         "  -d, --duration SECONDS  stop after this long; Ctrl-C stops at once\n"
         "  -o, --output FILE       also save the profile; %r is the rank, %h the host\n"
@@ -102,6 +103,27 @@ static const char *const texts[] = {
         "Examples:\n"
         "  sudo peak-bpf top\n"
         "  sudo peak-bpf top -p 4711 --sort calls -d 60 >minute.txt\n",
+    [COMMAND_MONITOR] =
+        "Watches the whole node, for Prometheus and for the users of each job.\n"
+        "\n"
+        "Usage: peak-bpf monitor [OPTIONS]\n"
+        "\n"
+        "Output (give at least one):\n"
+        "      --listen ADDR:PORT  serve /metrics and /health there\n"
+        "      --textfile FILE     write the metrics for node_exporter\n"
+        "      --job-dir DIR       save each job's profile, for its user alone\n"
+        "\n"
+        "Settings:\n"
+        "      --interval SECONDS  how often the output is updated (default 10)\n"
+        "      --max-series N      the most series; the rest is added up (default 20000)\n"
+        "      --serve-as USER     who runs the web server (default nobody)\n"
+        "  -c, --config FILE       lines of `name = value`, named like the long options\n"
+        "\n" NODE_OPTIONS "\n" TARGET_OPTIONS "\n"
+        "--overhead, --cost, --exact and -d are as for profiling.\n"
+        "\n"
+        "Examples:\n"
+        "  sudo peak-bpf monitor --listen 127.0.0.1:19464 --job-dir /shared/peak\n"
+        "  peak-bpf report /shared/peak/4711@$UID@*\n",
     [COMMAND_DOCTOR] = "Checks what this kernel and these privileges allow, measures what probes\n"
                        "cost, and says what to change. Exits with 1 if profiling cannot work.\n"
                        "\n"

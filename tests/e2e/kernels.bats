@@ -1,15 +1,16 @@
 #!/usr/bin/env bats
-# Runs tests/kernels/core.bats on each back end of this kernel, and on older kernels under QEMU.
+# Runs tests/kernels/core.bats on each back end of this kernel, and on older kernels under QEMU,
+# where guest.bats runs too.
 
 load common
 
 KERNELS=$ROOT/tests/kernels
 
-# Shows the comments of a run that passed, and all of one that did not.
+# passed RESULTS FILE...: every test in those files did. Shows the comments, or after a failure all.
 passed() {
     cat "$1"
     grep -E '^# (Linux|default groups)' "$1" | uniq >&3 || true
-    [ "$(grep -c '^ok ' "$1")" = "$(grep -c '^@test' "$KERNELS/core.bats")" ]
+    [ "$(grep -c '^ok ' "$1")" = "$(cat "${@:2}" | grep -c '^@test')" ]
     run -1 grep '# skip' "$1"
 }
 
@@ -17,7 +18,7 @@ on_this_kernel() {
     run "$PEAK" --attach "$1" -- true
     [[ $status == 0 || $output != *kernel* ]] || skip "$output"
     ATTACH=$1 BACKEND=$1 BUILD=$BUILD "$BATS_ROOT/bin/bats" --tap "$KERNELS/core.bats" >results 3>&- || true
-    passed results
+    passed results "$KERNELS/core.bats"
 }
 
 # boot_guest SERIES BACKEND: leaves its results and console in a folder named after the series.
@@ -46,6 +47,6 @@ boot_guest() {
     boot_guest 6.1 tracefs 3>&- &
     boot_guest 6.12 multi 3>&- || tail -n 50 6.12/console 6.12/results || true
     wait $! || tail -n 50 6.1/console || true
-    passed 6.1/results
-    passed 6.12/results
+    passed 6.1/results "$KERNELS"/*.bats
+    passed 6.12/results "$KERNELS"/*.bats
 }

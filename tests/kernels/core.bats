@@ -4,17 +4,9 @@
 
 load ../e2e/common
 load ../e2e/hazards
+load patience
 
 WITH=(--attach "${ATTACH:-auto}")
-
-# Under emulation things take longer, and frequent polling takes the processor from them.
-eventually() {
-    for _ in {1..1000}; do
-        "$@" && return
-        sleep 0.1
-    done
-    "$@"
-}
 
 @test "a command: descendants, exact counts and times, and the back end" {
     private_libraries "$BLAS" "$LAPACK"
