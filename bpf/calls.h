@@ -74,39 +74,9 @@ static __always_inline bool may_have_uretprobe(struct thread_state *thread, bool
     return pages == thread->granted_pages;
 }
 
-/* Moves the row's latest call site into the callers map. */
-__noinline int flush_caller(__u32 routine)
-{
-    struct thread_state *thread = find_thread();
-    struct row *row = thread ? find_row(thread, routine) : NULL;
-
-    if (!row || !row->caller_calls)
-        return 0;
-
-    struct thread_summary *summary = &thread->summary;
-    struct caller_key key = {ROW_KEY(summary->id, routine), row->caller};
-    struct caller *known = bpf_map_lookup_elem(&callers, &key);
-    struct caller fresh;
-
-    __builtin_memset(&fresh, 0, sizeof(fresh));
-    fresh.calls = row->caller_calls;
-    fresh.previous_address = summary->last_caller_address;
-    fresh.previous_routine = summary->last_caller_routine;
-    if (known) {
-        known->calls += row->caller_calls;
-    } else if (bpf_map_update_elem(&callers, &key, &fresh, BPF_NOEXIST)) {
-        row->unplaced_calls += row->caller_calls;
-    } else {
-        summary->last_caller_address = row->caller;
-        summary->last_caller_routine = routine;
-    }
-    row->caller_calls = 0;
-    return 0;
-}
-
 __noinline int ask_for_landing(__u32 pid, __u32 routine, __u64 address)
 {
-    struct caller_key key = {(__u64)pid << ROUTINE_BITS | routine, address};
+    struct row_part key = {(__u64)pid << ROUTINE_BITS | routine, address};
 
     if (!bpf_map_lookup_elem(&landings_asked, &key) &&
         !bpf_map_update_elem(&landings_asked, &key, &routine, BPF_NOEXIST))
@@ -130,15 +100,6 @@ static __always_inline __u64 return_address_at(__u64 slot, const struct frame *o
     return outer && outer->slot == slot ? outer->return_address : read_word(slot);
 }
 
-static __always_inline void count_caller(struct row *row, __u32 routine, __u64 return_address)
-{
-    if (row->caller != return_address) {
-        flush_caller(routine);
-        row->caller = return_address;
-    }
-    row->caller_calls++;
-}
-
 /* Reading the stack is a quarter of our cost. In a tight loop the return address is taken to be the
  * last one, and the uretprobe, which learns it for nothing, sets the count of callers right. */
 static __always_inline bool in_tight_loop(const struct thread_state *thread, const struct row *row,
@@ -147,7 +108,7 @@ static __always_inline bool in_tight_loop(const struct thread_state *thread, con
     const struct frame *last = &thread->frames[0];
 
     return !thread->depth && last->routine == routine && last->slot == slot &&
-           row->caller_calls >= TIGHT_LOOP_CALLS && now - last->start_ns < TIGHT_LOOP_NS;
+           row->caller_sums.calls >= TIGHT_LOOP_CALLS && now - last->start_ns < TIGHT_LOOP_NS;
 }
 
 static __always_inline void push_frame(struct thread_state *thread, const struct frame *outer,
@@ -165,6 +126,11 @@ static __always_inline void push_frame(struct thread_state *thread, const struct
         frame->flags |= FRAME_IN_GROUP | FRAME_INNER;
     else if (probe->flags & PROBE_GROUP)
         frame->flags |= FRAME_IN_GROUP;
+    if (outer)
+        frame->flags |= outer->flags & FRAME_IN_WORK;
+    if (outer && outer->routine == probe->routine &&
+        outer->flags & (FRAME_SHAPED | FRAME_IN_SAME_SHAPE))
+        frame->flags |= FRAME_IN_SAME_SHAPE;
     if (around & bit && is_being_timed(probe->routine))
         frame->flags |= FRAME_RECURSIVE;
     frame->routines_open = around | bit;
@@ -197,14 +163,14 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
     __u64 now = bpf_ktime_get_ns();
     __u64 return_address =
         timing == FRAME_URETPROBE && in_tight_loop(thread, row, probe->routine, slot, now)
-            ? row->caller
+            ? row->caller.address
             : return_address_at(slot, outer);
 
     row->calls++;
-    if (outer && outer->flags & FRAME_IN_GROUP)
-        row->nested_calls++;
-    else
-        count_caller(row, probe->routine, return_address);
+    if (row->caller.address != return_address || row->caller.parent != (outer ? outer->routine : 0))
+        turn_to_caller(probe->routine, return_address, thread->depth);
+    row->caller_sums.calls++;
+    row->nested_calls += row->caller.is_nested;
     if (thread->depth >= MAX_FRAMES) {
         /* Deep recursion loses nothing but the single calls' durations. */
         if (outer && outer->routine != probe->routine)
@@ -222,6 +188,8 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
     frame->start_ns = now;
     frame->link = cookie >> 32;
     push_frame(thread, outer, probe, timing, frame);
+    if (probe->recipe && !(flags & PROBE_ENDS_PLAN))
+        count_shape(cookie, probe->recipe);
     if (probe->mpi_call) {
         frame->flags |= FRAME_MPI;
         mpi_enter(probe->mpi_call);
@@ -290,12 +258,17 @@ static __always_inline int on_entry(struct pt_regs *regs, struct thread_state *t
         struct frame *outer = open_frame(thread, slot, probe->routine, probe->family);
 
         save_arguments(regs, probe, thread);
-        if (outer && is_part_of(outer, probe))
+        if (probe->flags & PROBE_ENDS_PLAN)
+            forget_plan(probe->recipe);
+        if (outer && is_part_of(outer, probe)) {
             charged = outer->routine;
-        else if (recording && !(probe->flags & PROBE_MUTED))
+            if (outer->flags & FRAME_AWAITS_SIZES && probe->recipe)
+                count_shape(cookie, probe->recipe);
+        } else if (recording && !(probe->flags & PROBE_MUTED)) {
             return start_call(thread, outer, probe, cookie, slot, in_session);
-        else
+        } else {
             start_unrecorded_call(cookie, slot);
+        }
     }
     charge_hit(cookie, charged);
     return NO_URETPROBE;
@@ -312,9 +285,11 @@ static __always_inline void on_uretprobe(struct pt_regs *regs, struct thread_sta
 
     struct row *row = find_row(thread, top->routine);
     if (row && thread->depth == 1 && top->return_address != REGS_IP(regs) &&
-        row->caller == top->return_address && row->caller_calls) {
-        row->caller_calls--;
-        count_caller(row, top->routine, REGS_IP(regs));
+        row->caller.address == top->return_address && row->caller_sums.calls) {
+        row->caller_sums.calls--;
+        top->return_address = REGS_IP(regs);
+        turn_to_caller(top->routine, top->return_address, 0);
+        row->caller_sums.calls++;
     }
     pop_frame(thread, top, row, CALL_RETURNED, now);
     top = top_frame(thread);
@@ -325,15 +300,16 @@ static __always_inline void on_uretprobe(struct pt_regs *regs, struct thread_sta
 }
 
 /* A return instruction or a landing serves whichever call has this slot and return address. */
-__noinline int on_return_site(__u64 slot, __u64 return_address)
+static __always_inline void on_return_site(struct pt_regs *regs, struct thread_state *thread,
+                                           bool is_landing)
 {
     __u64 now = bpf_ktime_get_ns();
-    struct thread_state *thread = find_thread();
-    struct frame *top = thread ? open_frame(thread, slot, 0, 0) : NULL;
+    __u64 slot = REGS_SP(regs) - (is_landing ? RETURN_ADDRESS_SIZE : 0);
+    struct frame *top = open_frame(thread, slot, 0, 0);
 
-    if (top && top->slot == slot && top->return_address == return_address)
+    if (top && top->slot == slot &&
+        top->return_address == (is_landing ? REGS_IP(regs) : read_word(slot)))
         end_tail_callers(slot, now);
-    return 0;
 }
 
 /* `returned_ns` is the time of a uretprobe's hit, and 0 for any other. */
@@ -350,13 +326,15 @@ static __always_inline int on_hit(struct pt_regs *regs, __u64 cookie, __u64 retu
     struct thread_state *thread = get_thread(false);
     if (!thread) {
         note_unrecorded(probe_id);
-    } else if (returned_ns) {
+        if (probe->flags & PROBE_ENDS_PLAN)
+            forget_plan(probe->recipe);
+        return NO_URETPROBE;
+    }
+    thread->result = ((__u64 *)regs)[RESULT_REGISTER];
+    if (returned_ns) {
         on_uretprobe(regs, thread, probe, returned_ns);
     } else if (probe->flags & (PROBE_RETURN | PROBE_LANDING)) {
-        if (probe->flags & PROBE_RETURN)
-            on_return_site(REGS_SP(regs), read_word(REGS_SP(regs)));
-        else
-            on_return_site(REGS_SP(regs) - RETURN_ADDRESS_SIZE, REGS_IP(regs));
+        on_return_site(regs, thread, probe->flags & PROBE_LANDING);
         charge_hit(probe_id, probe->routine);
     } else {
         return on_entry(regs, thread, probe, cookie,

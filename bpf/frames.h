@@ -4,7 +4,7 @@
 
 #include "argument.h"
 #include "mpi.h"
-#include "timing.h"
+#include "shapes.h"
 
 static __always_inline bool slot_holds_call(const struct thread_state *thread,
                                             const struct frame *frame, __u64 word)
@@ -18,8 +18,14 @@ static __always_inline void pop_frame(struct thread_state *thread, struct frame 
 {
     __u64 ns = top->callees_ns;
 
-    if (row && top->flags & FRAME_TIMED)
+    if (row && top->flags & FRAME_TIMED) {
+        /* Recursive calls may have taken its place in the row. */
+        if (row->caller.address != top->return_address && !(top->flags & FRAME_RECURSIVE))
+            turn_to_caller(top->routine, top->return_address, thread->depth - 1);
         ns = row_add_call(row, top, end, end_ns, thread->summary.cost_ns);
+    }
+    if (top->flags & FRAME_PLANNER && end == CALL_RETURNED)
+        finish_plan();
     if (top->flags & FRAME_MPI)
         mpi_leave(end, ns, end_ns);
     thread->depth--;

@@ -35,8 +35,13 @@ TABLE(static_programs, HASH, struct program_key, __u32, 64);
 TABLE(threads, HASH, __u64, struct thread_state, 1);
 TABLE(rows, HASH, __u64, struct row, 1);
 TABLE(callers, HASH, struct caller_key, struct caller, 1);
+TABLE(shapes, HASH, struct row_part, struct shape_entry, 1);
+TABLE(recipes, ARRAY, __u32, struct recipe, MAX_RECIPES);
+TABLE(plans, HASH, struct plan_key, struct plan, 1);
+/* By probe: the distance to BLACS's table of grids, or a planner's probe of fftw_destroy_plan. */
+TABLE(companions, LRU_HASH, __u32, __s64, 4096);
 TABLE(cuts, LRU_HASH, __u64, __u64, 16384);
-TABLE(landings_asked, LRU_HASH, struct caller_key, __u32, 4096);
+TABLE(landings_asked, LRU_HASH, struct row_part, __u32, 4096);
 TABLE(last_ticks, PERCPU_ARRAY, __u32, __u64, 1);
 RING(events, 1 << 20);
 RING(samples, SAMPLE_RING_BYTES);
@@ -46,6 +51,8 @@ struct control control;
 /* New entries start as copies of these, which are too large for the stack. */
 static struct thread_state blank_thread;
 static struct row blank_row;
+static struct caller blank_caller;
+static struct shape_entry blank_shape;
 
 static __always_inline struct kill_switch *the_switch(void)
 {

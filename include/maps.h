@@ -8,6 +8,7 @@
 
 #include "histogram.h"
 #include "mpi_maps.h"
+#include "operations.h"
 #include "places.h"
 
 /* The kernel keeps no more than 64 return probes pending for a thread. A power of two. */
@@ -30,6 +31,7 @@ enum probe_flag {
     PROBE_IS_RETURN = 1 << 8,   /* the entry is itself a return instruction */
     PROBE_MUTED = 1 << 9,       /* it is being shed: record nothing but the cost */
     PROBE_ON_TRIAL = 1 << 10,   /* it was shed before and has just been armed again */
+    PROBE_ENDS_PLAN = 1 << 15,  /* the routine destroys an FFTW plan */
 };
 
 struct probe {
@@ -40,6 +42,7 @@ struct probe {
     __u32 mpi_call;   /* what mpi__call_of says; 0 for a routine that is not MPI's */
     __u32 unrecorded; /* hits that found no room in the maps; written by the BPF side */
     struct argument_places arguments;
+    __u32 recipe; /* 0 if the routine has no sizes */
 };
 
 /* A probe's cookie. Links are numbered in the order in which they are made. */
@@ -64,8 +67,15 @@ struct probe_costs {
     __u32 return_ns;     /* one trap on a return instruction */
     __u32 trampoline_ns; /* what a process's first uretprobe adds, while the kernel maps a page */
     __u32 sample_ns;
+    __u32 read_ns;   /* for sizes: once a call, and once more for each read of its memory */
+    __u32 change_ns; /* what a call adds whose sizes are not those of the last one */
     /* The part of a call's cost that falls between its two readings of the clock. */
     __u32 inside_uretprobe_ns, inside_return_ns;
+};
+
+/* Of a map's entries. The BPF side adds them, and the loader deletes them. */
+struct occupancy {
+    __u64 used, size;
 };
 
 struct control {
@@ -86,6 +96,10 @@ struct control {
     __u64 start_ns;
     __u64 stops; /* how often all probes have been detached */
     __u64 lost_events, lost_processes, unsent_samples;
+    struct occupancy callers, shapes;
+    /* The latest probe of fftw_destroy_plan, for MPI's planners, whose file has none. */
+    __u32 destroyers[FFTW_PRECISIONS];
+    __u32 missed_destructions, has_plans;
 };
 
 enum switch_state {
@@ -142,11 +156,16 @@ enum frame_flag {
     FRAME_URETPROBE = 1 << 0,
     FRAME_INSTRUCTION = 1 << 1,
     FRAME_TIMED = FRAME_URETPROBE | FRAME_INSTRUCTION,
-    FRAME_RECURSIVE = 1 << 2, /* a timed call of the same routine is open around it */
-    FRAME_IN_GROUP = 1 << 3,  /* it, or a call around it, is of a group routine */
-    FRAME_INNER = 1 << 4,     /* a call around it is of a group routine */
-    FRAME_LEFT = 1 << 5,      /* a sample found the thread outside it */
-    FRAME_MPI = 1 << 6,       /* mpi_enter has seen it */
+    FRAME_RECURSIVE = 1 << 2,      /* a timed call of the same routine is open around it */
+    FRAME_IN_GROUP = 1 << 3,       /* it, or a call around it, is of a group routine */
+    FRAME_INNER = 1 << 4,          /* a call around it is of a group routine */
+    FRAME_LEFT = 1 << 5,           /* a sample found the thread outside it */
+    FRAME_MPI = 1 << 6,            /* mpi_enter has seen it */
+    FRAME_SHAPED = 1 << 11,        /* it counts under its row's latest shape */
+    FRAME_IN_SAME_SHAPE = 1 << 12, /* its caller, or theirs in turn, is its routine and does so */
+    FRAME_IN_WORK = 1 << 13,       /* it, or a call around it, has flops */
+    FRAME_AWAITS_SIZES = 1 << 14,  /* from the layer that it forwards to */
+    FRAME_PLANNER = 1 << 15,       /* it makes the plan in the thread's `planning` */
 };
 
 /* An open call. */
@@ -169,19 +188,32 @@ struct thread_id {
     __u64 serial;
 };
 
-struct caller_key {
-    __u64 row;
-    __u64 address;
+/* Where a call came from. */
+struct origin {
+    __u64 address;   /* that it returns to; 0 for all that found no room */
+    __u32 parent;    /* the routine around it, or 0 */
+    __u32 is_nested; /* under a group routine */
 };
 
-/* What the loader needs to collect a thread. Its rows and callers are chained, so that they are
- * found without a pass over the maps. */
+struct caller_key {
+    __u64 row;
+    struct origin origin;
+};
+
+/* The key of something else that a row has several of. */
+struct row_part {
+    __u64 row;
+    __u64 part;
+};
+
+/* What the loader needs to collect a thread. Its rows, callers and shapes are chained, so that they
+ * are found without a pass over the maps. */
 struct thread_summary {
     struct thread_id id;
     __u32 in_scope;
     __u32 last_row; /* a routine; 0 ends the chain */
-    __u32 last_caller_routine;
-    __u64 last_caller_address;
+    struct caller_key last_caller;
+    struct row_part last_shape;
     __u64 start_ns;
     __u64 cost_ns, sample_cost_ns;
     struct mpi_summary mpi;
@@ -208,6 +240,41 @@ struct call_arguments {
     __u64 saved[SAVED_REGISTERS + 1];
 };
 
+#define WINDOW_BYTES 128
+#define NO_WINDOW (1ULL << 63)
+
+/* Room for reading one call's sizes. Older kernels allow no array on the stack to be indexed. */
+struct sizing {
+    __s64 values[SLOTS];
+    __u64 window_start, reads;
+    __u8 window[WINDOW_BYTES + sizeof(__u64)];
+    struct call_shape shape;
+    struct operations work;
+};
+
+/* One program in one process. */
+struct process_image {
+    __u32 pid, execs;
+    __u64 start_ns;
+};
+
+struct plan_key {
+    struct process_image image;
+    __u64 address;
+};
+
+struct plan {
+    struct call_shape shape;
+    struct operations work; /* of one execution */
+    __u64 era;
+    __u32 destroyer; /* the probe that will see its end */
+};
+
+struct planning {
+    struct plan plan;
+    __u64 result_place; /* where Fortran wants the plan's address; 0 in C */
+};
+
 struct thread_state {
     struct thread_summary summary;
     struct thread_budget budget;
@@ -220,7 +287,11 @@ struct thread_state {
     __u32 scope_version;
     __u32 muted; /* its process is excluded, or past the cost limit */
     __u32 depth;
+    __u64 result; /* of the call that is returning */
     struct call_arguments arguments;
+    struct sizing sizing;
+    struct process_image image; /* zeros until a plan needs it */
+    struct planning planning;
     struct mpi_thread mpi;
     struct frame frames[MAX_FRAMES];
 };
@@ -231,23 +302,45 @@ struct thread_state {
 #define ROW_KEY(thread, routine) ((thread).serial | (routine))
 #define ROUTINE_OF_ROW(key) ((key) & (MAX_PROBES - 1))
 
+struct call_sums {
+    __u64 calls, timed_calls, ns;
+};
+
 /* The counters mean what those of struct tally do. */
 struct row {
     __u64 calls, timed_calls, total_ns, self_ns, min_ns, max_ns, correction_ns, cost_ns;
     __u64 window_cost_ns, window_explained_ns, window_start_ns;
     __u32 window;
     __u32 previous;
-    __u64 caller, caller_calls; /* the latest call site; earlier ones are in the callers map */
-    __u64 nested_calls;         /* made under a group routine */
-    __u64 doubtful_turns;       /* of a loop at the entry, which may have been calls */
+    /* The latest caller and shape, with what has not been added to their own entries yet. */
+    struct origin caller;
+    __u64 shape, shape_entry; /* hashes: of its exact sizes, and of those that it counts under */
+    struct call_sums caller_sums, shape_sums;
+    __u32 flushes;               /* of those sums */
+    __u8 shapes, nested_callers; /* the entries that it has */
+    __u8 shape_has_work;
+    __u64 recursive_calls; /* inside one that has flops */
+    __u64 nested_calls;    /* made under a group routine */
+    __u64 doubtful_turns;  /* of a loop at the entry, which may have been calls */
     __u64 unplaced_calls, in_progress, missed_calls, sampled_calls;
     __u64 histogram[HISTOGRAM_BUCKETS];
 };
 
+/* In both, `flushed` is the row's `flushes` when it last added its sums. It tells a reader whether
+ * that was after the row was read. */
 struct caller {
-    __u64 calls;
-    __u64 previous_address;
-    __u32 previous_routine;
+    struct call_sums sums;
+    struct caller_key previous;
+    __u32 flushed;
+};
+
+struct shape_entry {
+    struct call_shape shape;
+    struct call_sums sums;
+    struct operations work, timed_work;
+    struct operations each; /* of the calls that are still in the row's sums */
+    struct row_part previous;
+    __u32 flushed;
 };
 
 /* ---- Events ---- */

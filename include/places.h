@@ -6,6 +6,7 @@
 
 /* The first words of the kernel's struct pt_regs, which hold the general registers. */
 #define SAVED_REGISTERS 15
+#define RESULT_REGISTER 10
 
 /* 0 means that the argument is where the caller put it. */
 enum argument_place {

@@ -37,6 +37,37 @@ cut_call(__u64 family_cut_ns, __u64 all_cut_ns, enum call_end end, __u64 *end_ns
     return CALL_CUT;
 }
 
+static inline __attribute__((always_inline)) void call_sums__add(struct call_sums *sums,
+                                                                 const struct call_sums *part)
+{
+    sums->calls += part->calls;
+    sums->timed_calls += part->timed_calls;
+    sums->ns += part->ns;
+}
+
+static inline __attribute__((always_inline)) void shape_entry__add(struct shape_entry *entry,
+                                                                   const struct call_sums *sums)
+{
+    call_sums__add(&entry->sums, sums);
+    entry->work = operations__add(entry->work, operations__times(entry->each, sums->calls));
+    entry->timed_work =
+        operations__add(entry->timed_work, operations__times(entry->each, sums->timed_calls));
+}
+
+/* A rate needs whole calls, so the time of one that has not returned counts only for its caller. */
+static inline __attribute__((always_inline)) void
+row_add_details(struct row *row, const struct frame *frame, enum call_end end, __u64 ns)
+{
+    __u64 returned = end == CALL_RETURNED, shaped = (frame->flags & FRAME_SHAPED) / FRAME_SHAPED;
+
+    row->shape_sums.timed_calls += returned & shaped;
+    row->shape_sums.ns += (returned & shaped) * ns;
+    if (row->caller.address == frame->return_address) {
+        row->caller_sums.timed_calls += returned;
+        row->caller_sums.ns += ns;
+    }
+}
+
 /* Adds a timed call that ended at `end_ns`, when its thread had cost `cost_ns`. Returns the time
  * that its caller must not count as its own. */
 static inline __attribute__((always_inline)) __u64 row_add_call(struct row *row,
@@ -60,6 +91,7 @@ static inline __attribute__((always_inline)) __u64 row_add_call(struct row *row,
     if (!(frame->flags & FRAME_RECURSIVE)) {
         row->total_ns += ns;
         row->correction_ns += correction;
+        row_add_details(row, frame, end, ns);
     }
     if (end == CALL_IN_PROGRESS)
         row->in_progress++;

@@ -1,5 +1,6 @@
 #include "capture/attribute.h"
 
+#include "capture/callers.h"
 #include "sites/unwind.h"
 
 #include <bpf/bpf.h>
@@ -27,6 +28,7 @@ struct call {
     uint64_t slot;
     struct target_routine *routine;
     bool timed;
+    uint64_t return_address; /* 0 if it is not known */
 };
 
 struct reading {
@@ -78,7 +80,8 @@ static const uint8_t *add_timed_calls(struct reading *reading, uint8_t *spare)
         }
         if (frame->flags & FRAME_TIMED && frame->start_ns >= routine->family->shed_ns &&
             frame->start_ns >= collector->kernel->stopped_ns)
-            reading->calls[reading->count++] = (struct call){frame->slot, routine, true};
+            reading->calls[reading->count++] =
+                (struct call){frame->slot, routine, true, frame->return_address};
     }
     return stack;
 }
@@ -100,12 +103,21 @@ static bool was_called_from(const struct reading *reading, const struct target_r
                             uint64_t address)
 {
     const struct kernel *kernel = reading->scope->collector.kernel;
-    struct caller_key key = {ROW_KEY(reading->sample->head.thread, routine->number), address};
+    const struct sample *sample = reading->sample;
+    struct caller_key key = {ROW_KEY(sample->head.thread, routine->number), {.address = address}};
     struct caller caller;
     struct row row;
 
-    return !bpf_map_lookup_elem(kernel->maps.rows, &key.row, &row) &&
-           (row.caller == address || !bpf_map_lookup_elem(kernel->maps.callers, &key, &caller));
+    if (bpf_map_lookup_elem(kernel->maps.rows, &key.row, &row))
+        return false;
+    if (row.caller.address == address || !bpf_map_lookup_elem(kernel->maps.callers, &key, &caller))
+        return true;
+    for (uint32_t i = 0; i < sample->frame_count; i++) {
+        key.origin.parent = sample->frames[i].routine;
+        if (!bpf_map_lookup_elem(kernel->maps.callers, &key, &caller))
+            return true;
+    }
+    return false;
 }
 
 /* The one shed routine that probes saw being entered with this return address. */
@@ -165,13 +177,14 @@ static struct target_routine *callee_at(const struct reading *reading,
     return file ? file__routine_at(file, offset, NULL) : NULL;
 }
 
-static void add_untimed(struct reading *reading, struct target_routine *routine, uint64_t slot)
+static void add_untimed(struct reading *reading, struct target_routine *routine, uint64_t slot,
+                        uint64_t return_address)
 {
     const struct sample *sample = reading->sample;
 
     /* Whether calls beyond the frames that the sample lists are timed is not known. */
     if (sample->frame_count < SAMPLE_FRAMES || slot < sample->frames[SAMPLE_FRAMES - 1].slot)
-        reading->calls[reading->count++] = (struct call){slot, routine, false};
+        reading->calls[reading->count++] = (struct call){slot, routine, false, return_address};
 }
 
 static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
@@ -199,11 +212,11 @@ static void add_unwound_calls(struct reading *reading, const uint8_t *bytes)
             callee = seen_callee(reading, frames[i].ip);
 
         if (callee && runs_untimed(reading, callee))
-            add_untimed(reading, callee, slot);
+            add_untimed(reading, callee, slot, frames[i].ip);
         slot = frames[i].slot ? frames[i].slot : slot + sizeof(slot);
         if (routine && (i || runs_untimed(reading, routine) ||
                         (!sample->head.in_kernel && offset > body->entry.offset)))
-            add_untimed(reading, routine, slot);
+            add_untimed(reading, routine, slot, i + 1 < count ? frames[i + 1].ip : 0);
         else if (routine)
             reading->in_probe = true;
         if (numerical && !reading->library)
@@ -260,9 +273,10 @@ static bool occurs_before(const struct call *calls, size_t index)
     return false;
 }
 
-static void credit_calls(struct collector *collector, struct thread *thread,
+static void credit_calls(const struct reading *reading, struct thread *thread,
                          const struct call *calls, size_t count, uint64_t weight_ns)
 {
+    struct collector *collector = &reading->scope->collector;
     struct target_routine *innermost_timed = NULL;
 
     for (size_t i = 0; i < count; i++) {
@@ -272,6 +286,9 @@ static void credit_calls(struct collector *collector, struct thread *thread,
             sampled__add(&collect__tally(collector, thread, calls[i].routine)->sampled_total,
                          weight_ns);
             calls[i].routine->family->sampled_ns += weight_ns;
+            callers__add_sample(collector, reading->process, calls[i].routine,
+                                i ? calls[i - 1].routine : NULL, calls[i].return_address,
+                                weight_ns);
         }
     }
     if (calls[count - 1].timed)
@@ -298,7 +315,7 @@ static void credit(struct reading *reading)
     if (reading->in_program || !g_hash_table_contains(reading->process->sampled, tid))
         g_hash_table_insert(reading->process->sampled, tid, GINT_TO_POINTER(reading->in_program));
     if (count)
-        credit_calls(collector, thread, calls, count, sample->head.weight_ns);
+        credit_calls(reading, thread, calls, count, sample->head.weight_ns);
     else
         sampled__add(
             thread__untied(thread, profile__library(collector->profile, reading->library->path)),

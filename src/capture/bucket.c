@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/mpi.h"
 #include "capture/policy.h"
+#include "capture/sizes.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -129,7 +130,7 @@ static void publish(const struct target_routine *routine, const struct arming *a
     };
 
     if (index < routine->plan->bodies->len)
-        probe.arguments = body_of(routine, index)->arguments;
+        sizes__publish(arming->kernel, routine, body_of(routine, index), number, &probe);
     bpf_map_update_elem(arming->kernel->maps.probes, &number, &probe, BPF_ANY);
 }
 

@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "capture/links.h"
 #include "capture/sampler.h"
+#include "capture/sizes.h"
 #include "capture/specimens.h"
 #include "procs/proc.h"
 
@@ -28,19 +29,43 @@ enum specimen {
     RETURNING,
     EMULATED,
     STEPPED,
+    SIZED,
+    CHANGING,
     SPECIMENS,
 };
 
 #define FIRST_PROBE (MAX_PROBES - SPECIMENS - 1)
 
+/* A call of specimen_sized reads two windows, and is charged for one read more. */
+#define SPECIMEN_READS 3
+
+static void call_sized(void)
+{
+    const int size = 1;
+
+    specimen_sized("N", "N", &size, &size, &size);
+}
+
+static void call_changing(void)
+{
+    static unsigned calls;
+    const int size = 1 + (int)(calls++ % 2);
+
+    specimen_changing("N", "N", &size, &size, &size);
+}
+
 static const struct {
-    void (*function)(void);
+    const void *code;
+    void (*call)(void);
     uint32_t flags;
+    bool has_sizes;
 } specimens[SPECIMENS] = {
-    [COUNTED] = {specimen_counted, 0},
-    [RETURNING] = {specimen_returning, PROBE_HAS_RETURNS},
-    [EMULATED] = {specimen_emulated, PROBE_URETPROBE},
-    [STEPPED] = {specimen_stepped, PROBE_URETPROBE},
+    [COUNTED] = {specimen_counted, specimen_counted, 0, false},
+    [RETURNING] = {specimen_returning, specimen_returning, PROBE_HAS_RETURNS, false},
+    [EMULATED] = {specimen_emulated, specimen_emulated, PROBE_URETPROBE, false},
+    [STEPPED] = {specimen_stepped, specimen_stepped, PROBE_URETPROBE, false},
+    [SIZED] = {specimen_sized, call_sized, PROBE_URETPROBE, true},
+    [CHANGING] = {specimen_changing, call_changing, PROBE_URETPROBE, true},
 };
 
 struct measure {
@@ -79,10 +104,17 @@ static struct link *attach_specimens(struct kernel *kernel)
 {
     g_autoptr(GArray) mappings = proc__code_mappings(getpid());
     g_autoptr(GArray) placements = g_array_new(FALSE, FALSE, sizeof(struct placement));
+    struct group_member product;
 
+    groups__find("dgemm_", &product);
+
+    uint32_t recipe = sizes__recipe(kernel, signature__find(&product, 0));
     for (uint32_t i = 0; i < SPECIMENS; i++)
-        place(kernel, placements, mappings, specimens[i].function, FIRST_PROBE + i,
-              (struct probe){.routine = FIRST_PROBE + i, .family = i, .flags = specimens[i].flags});
+        place(kernel, placements, mappings, specimens[i].code, FIRST_PROBE + i,
+              (struct probe){.routine = FIRST_PROBE + i,
+                             .family = i,
+                             .flags = specimens[i].flags,
+                             .recipe = specimens[i].has_sizes ? recipe : 0});
     place(kernel, placements, mappings, specimen_return, FIRST_PROBE + SPECIMENS,
           (struct probe){.routine = FIRST_PROBE + RETURNING, .flags = PROBE_RETURN});
 
@@ -120,7 +152,7 @@ static void measure_calls(const struct kernel *kernel, struct thread_id id,
             uint64_t start = clock__now();
 
             for (int call = 0; call < CALLS_PER_ROUND; call++)
-                specimens[i].function();
+                specimens[i].call();
             call_ns[i][round] = (clock__now() - start) / CALLS_PER_ROUND;
             bpf_map_lookup_elem(kernel->maps.rows, &key, &row);
             inside_ns[i][round] = (row.total_ns - total_ns[i]) / CALLS_PER_ROUND;
@@ -188,6 +220,8 @@ static struct probe_costs derive_costs(const struct measure *measures)
         .step_ns = excess(measures[STEPPED].call_ns, measures[EMULATED].call_ns),
         .uretprobe_ns = excess(measures[EMULATED].call_ns, entry_ns),
         .return_ns = excess(measures[RETURNING].call_ns, entry_ns),
+        .read_ns = excess(measures[SIZED].call_ns, measures[EMULATED].call_ns) / SPECIMEN_READS,
+        .change_ns = excess(measures[CHANGING].call_ns, measures[SIZED].call_ns),
         .inside_uretprobe_ns = measures[EMULATED].inside_ns,
         .inside_return_ns = measures[RETURNING].inside_ns,
     };
@@ -227,6 +261,8 @@ bool calibrate(struct kernel *kernel, GError **error)
     clear_map(kernel->maps.threads);
     clear_map(kernel->maps.rows);
     clear_map(kernel->maps.callers);
+    clear_map(kernel->maps.shapes);
+    control->callers.used = control->shapes.used = 0;
     return works ||
            error__fail(error, "a trial probe on ourselves saw no call: this kernel's "
                               "uprobes, or the file system that holds peak-bpf, do not work "
@@ -237,6 +273,6 @@ uint64_t calibrate__call_ns(const struct kernel *kernel)
 {
     const struct probe_costs *costs = &kernel->control->costs;
 
-    return costs->entry_ns +
+    return costs->entry_ns + (uint64_t)SPECIMEN_READS * costs->read_ns +
            (kernel->backend == BACKEND_SESSION ? costs->uretprobe_ns : costs->return_ns);
 }

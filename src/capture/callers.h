@@ -13,6 +13,12 @@ void callers__take_row(const struct harvest *harvest, struct target_routine *rou
 /* Takes the rest, after the thread's rows. */
 void callers__collect_thread(const struct harvest *harvest);
 
+/* Adds a sample's time to the place from which an untimed call was made, inside `parent` unless
+ * that is NULL. The address is 0 if it is not known. */
+void callers__add_sample(struct collector *collector, struct tracked *process,
+                         const struct target_routine *routine, const struct target_routine *parent,
+                         uint64_t return_address, uint64_t weight_ns);
+
 /* Fills in the function, source and line of the profile's places. With `may_wait` false, as in a
  * snapshot, it returns at once, and places that are not resolved yet are at a later call. */
 void callers__resolve(struct callers *callers, struct profile *profile, bool may_wait);

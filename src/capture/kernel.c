@@ -9,6 +9,7 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <peak.skel.h>
+#include <unistd.h>
 
 #define THREAD_BATCH 32
 #define MAX_KEYS 250000
@@ -39,6 +40,35 @@ static bool choose_backend(enum backend wanted, enum backend *backend, GError **
     return true;
 }
 
+/* Uprobes have allowed it since Linux 6.0. */
+static bool programs_may_sleep(void)
+{
+    const struct bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                                           {.code = BPF_JMP | BPF_EXIT}};
+    LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_flags = BPF_F_SLEEPABLE);
+    int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", return_zero,
+                                G_N_ELEMENTS(return_zero), &options);
+
+    return program >= 0 && !close(program);
+}
+
+static void configure_sizes(struct peak_bpf *object, uint32_t rows)
+{
+    struct control *control = &object->bss->control;
+    struct bpf_program *hits[] = {object->progs.hit_session, object->progs.hit_multi,
+                                  object->progs.hit_tracefs};
+
+    control->callers.size = rows;
+    control->shapes.size = MAX(rows / 5 * 2, 16);
+    bpf_map__set_max_entries(object->maps.callers, control->callers.size);
+    bpf_map__set_max_entries(object->maps.shapes, control->shapes.size);
+    bpf_map__set_max_entries(object->maps.plans, MAX(rows / 10, 16));
+
+    object->rodata->may_sleep = programs_may_sleep();
+    for (size_t i = 0; object->rodata->may_sleep && i < G_N_ELEMENTS(hits); i++)
+        bpf_program__set_flags(hits[i], BPF_F_SLEEPABLE);
+}
+
 static void configure(struct peak_bpf *object, enum backend backend, uint32_t rows)
 {
     bool tracefs = backend == BACKEND_TRACEFS;
@@ -50,7 +80,6 @@ static void configure(struct peak_bpf *object, enum backend backend, uint32_t ro
     bpf_program__set_expected_attach_type(object->progs.hit_multi, (int)ATTACH_UPROBE_MULTI);
 
     bpf_map__set_max_entries(object->maps.rows, rows);
-    bpf_map__set_max_entries(object->maps.callers, rows);
     bpf_map__set_max_entries(object->maps.threads, MAX(rows / 10, 2));
     bpf_map__set_max_entries(object->maps.processes, MAX(rows / 4, 4));
     bpf_map__set_max_entries(object->maps.grants, MAX(rows / 4, 4));
@@ -83,6 +112,10 @@ static void take_descriptors(struct kernel *kernel)
     TAKE(threads);
     TAKE(rows);
     TAKE(callers);
+    TAKE(shapes);
+    TAKE(recipes);
+    TAKE(plans);
+    TAKE(companions);
     TAKE(events);
     TAKE(samples);
 #undef TAKE
@@ -101,6 +134,7 @@ struct kernel *kernel__load(enum backend wanted, uint32_t rows, bool with_mpi, G
     struct peak_bpf *object = peak_bpf__open();
     if (object) {
         configure(object, backend, rows);
+        configure_sizes(object, rows);
         mpi__configure(object, with_mpi, rows);
     }
     if (!object || peak_bpf__load(object)) {

@@ -15,8 +15,10 @@ struct kernel {
     struct {
         int kill_switch, probes, cookies, processes, grants, standings, static_programs;
         int cuts, threads, rows, callers, events, samples;
+        int shapes, recipes, plans, companions;
     } maps;
     uint32_t last_link;
+    bool has_recipe[MAX_RECIPES];
     uint64_t stopped_ns; /* when all probes were last detached */
     struct peak_bpf *object;
 };

@@ -12,6 +12,11 @@ void specimen_counted(void);
 void specimen_returning(void);
 extern const char specimen_return[];
 
+/* The same, with the first arguments of dgemm_. */
+typedef void sized_specimen(const char *transa, const char *transb, const int *m, const int *n,
+                            const int *k);
+sized_specimen specimen_sized, specimen_changing;
+
 /* Its first instruction is single-stepped. */
 void specimen_stepped(void);
 

@@ -9,7 +9,9 @@
 
 __asm__(".text\n"
         ".globl specimen_emulated, specimen_counted, specimen_returning, specimen_return\n"
-        ".globl specimen_stepped\n"
+        ".globl specimen_stepped, specimen_sized, specimen_changing\n"
+        "specimen_sized: push %rbp; pop %rbp; ret\n"
+        "specimen_changing: push %rbp; pop %rbp; ret\n"
         "specimen_emulated: push %rbp; pop %rbp; ret\n"
         "specimen_counted: push %rbp; pop %rbp; ret\n"
         "specimen_returning: push %rbp; pop %rbp\n"

@@ -141,6 +141,8 @@ static const char *add_body(struct body_finder *finder, const struct symbol *fun
         .entry = binary__site(finder->binary, &entry.instruction),
         .loops_to_entry = entry.loops,
         .arguments = places,
+        .signature = finder->signature,
+        .grid_distance = finder->grids ? (int64_t)(finder->grids - entry.instruction.address) : 0,
     };
 
     for (guint i = 0; function->size == 0 && i < bodies->len; i++) {

@@ -6,9 +6,12 @@
 
 struct body_finder {
     struct binary *binary;
-    GArray *starts;              /* uint64_t: the sorted addresses of all functions with a symbol */
-    uint64_t bytes_left;         /* bounds the work that one file can cause */
-    struct argument_needs needs; /* of the routine whose bodies are added next */
+    GArray *starts;      /* uint64_t: the sorted addresses of all functions with a symbol */
+    uint64_t bytes_left; /* bounds the work that one file can cause */
+    uint64_t grids;      /* the address of BLACS's table of grids, or 0 */
+    /* Of the routine whose bodies are added next: */
+    const struct signature *signature;
+    struct argument_needs needs;
 };
 
 /* Appends to `bodies` (struct body). Returns why the function cannot be probed (static), or NULL.

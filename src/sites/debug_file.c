@@ -16,8 +16,6 @@ enum {
 struct search {
     const struct image *image;
     uint32_t checksum;
-    symbol_visitor *visit;
-    void *context;
 };
 
 /* Opening a FIFO blocks and opening a device acts on it, so look first. Symbols decide where
@@ -66,7 +64,7 @@ static bool belongs(const struct search *search, const struct image *debug)
     return search->image->debug_link.size && has_checksum(debug, search->checksum);
 }
 
-static bool try_file(const struct search *search, const char *root, const char *place)
+static int try_file(const struct search *search, const char *root, const char *place)
 {
     g_autofree char *path = g_strconcat(root, place, NULL);
     int fd = open_trusted(path, search->image->owner);
@@ -74,13 +72,14 @@ static bool try_file(const struct search *search, const char *root, const char *
     bool found = false;
 
     if (fd < 0)
-        return false;
+        return -1;
     if (image__open(&debug, fd, path, NULL)) {
-        found = belongs(search, &debug) && symbols__each(&debug, search->visit, search->context);
+        found = belongs(search, &debug);
         image__clear(&debug);
     }
-    close(fd);
-    return found;
+    if (!found)
+        close(fd);
+    return found ? fd : -1;
 }
 
 /* .gnu_debuglink holds a file name, padding to four bytes, and that file's CRC-32. */
@@ -99,10 +98,9 @@ static void add_linked_places(struct search *search, const char *path, GPtrArray
     g_ptr_array_add(places, g_strdup_printf(DEBUG_DIRECTORY "/%s/%s", directory, name));
 }
 
-void debug_file__each_symbol(const struct image *image, const char *path, const char *root,
-                             symbol_visitor *visit, void *context)
+int debug_file__open(const struct image *image, const char *path, const char *root)
 {
-    struct search search = {.image = image, .visit = visit, .context = context};
+    struct search search = {.image = image};
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     const char *roots[] = {root, ""};
     bool has_own_root = root && root[0] && strcmp(root, "/") != 0;
@@ -114,8 +112,26 @@ void debug_file__each_symbol(const struct image *image, const char *path, const 
 
     for (size_t which = has_own_root ? 0 : 1; which < G_N_ELEMENTS(roots); which++) {
         for (guint i = 0; i < places->len; i++) {
-            if (try_file(&search, roots[which], places->pdata[i]))
-                return;
+            int fd = try_file(&search, roots[which], places->pdata[i]);
+
+            if (fd >= 0)
+                return fd;
         }
     }
+    return -1;
+}
+
+void debug_file__each_symbol(const struct image *image, const char *path, const char *root,
+                             symbol_visitor *visit, void *context)
+{
+    int fd = debug_file__open(image, path, root);
+    struct image debug;
+
+    if (fd < 0)
+        return;
+    if (image__open(&debug, fd, path, NULL)) {
+        symbols__each(&debug, visit, context);
+        image__clear(&debug);
+    }
+    close(fd);
 }

@@ -3,7 +3,10 @@
 
 #include "sites/symbols.h"
 
-/* Visits the symbols of the debug file that belongs to `image`, if there is one. `path` and `root`
- * are as for binary__open. */
+/* Opens the debug file that belongs to `image`, for the caller to close; -1 if there is none.
+ * `path` and `root` are as for binary__open. */
+int debug_file__open(const struct image *image, const char *path, const char *root);
+
+/* Visits that file's symbols. */
 void debug_file__each_symbol(const struct image *image, const char *path, const char *root,
                              symbol_visitor *visit, void *context);

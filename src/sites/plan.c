@@ -25,6 +25,8 @@ struct collection {
     GArray *aliases, *starts;
     GStringChunk *strings;
     GHashTable *group_names;
+    uint64_t grids;
+    bool holds_mkl;
 };
 
 static void collect(const struct symbol *symbol, void *context)
@@ -34,9 +36,12 @@ static void collect(const struct symbol *symbol, void *context)
     struct alias alias = {.symbol = *symbol};
     struct target_match match = {0};
 
+    if (symbol->kind == SYMBOL_DATA && strcmp(symbol->name, "BI_MyContxts") == 0)
+        collection->grids = symbol->address;
     if (symbol->kind == SYMBOL_IMPORT || symbol->kind == SYMBOL_DATA)
         return;
     g_array_append_val(collection->starts, symbol->address);
+    collection->holds_mkl |= g_str_has_prefix(symbol->name, "mkl_blas_");
 
     bool in_group = groups__find(symbol->name, &alias.member);
 
@@ -148,9 +153,35 @@ static struct routine_plan *new_plan(const struct alias *alias)
     return plan;
 }
 
+static unsigned dialect_of(const struct collection *collection)
+{
+    const struct binary *binary = collection->binary;
+    g_autofree char *name = g_path_get_basename(binary->image.soname ?: binary->path);
+
+    /* Which of MKL's interfaces was linked into another file is not to be seen. */
+    if (collection->holds_mkl && !g_str_has_prefix(name, "libmkl_"))
+        return DIALECT_RESULT_UNSURE;
+    return signature__dialect(name);
+}
+
+static void expect_routine(struct body_finder *finder, const struct group_member *member,
+                           unsigned dialect)
+{
+    const struct signature *signature = signature__find(member, dialect);
+
+    finder->signature = signature;
+    finder->needs = (struct argument_needs){
+        .values = signature ? signature->values : 0,
+        .pointees = signature ? signature->pointees : 0,
+        .all_in_use = g_strcmp0(member->group, "MPI") == 0,
+    };
+}
+
 static void make_plans(const struct collection *collection, GPtrArray *plans)
 {
-    struct body_finder finder = {collection->binary, collection->starts, MOST_CODE_BYTES, {0}};
+    struct body_finder finder = {collection->binary, collection->starts, MOST_CODE_BYTES,
+                                 .grids = collection->grids};
+    unsigned dialect = dialect_of(collection);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     GArray *aliases = collection->aliases;
 
@@ -168,7 +199,7 @@ static void make_plans(const struct collection *collection, GPtrArray *plans)
             g_hash_table_insert(by_name, plan->name, plan);
             g_ptr_array_add(plans, plan);
         }
-        finder.needs = (struct argument_needs){.all_in_use = g_strcmp0(plan->group, "MPI") == 0};
+        expect_routine(&finder, &alias->member, dialect);
         if (!plan->problem)
             plan->problem =
                 bodies__add(&finder, &alias->symbol, alias->member.group != NULL, plan->bodies);
@@ -190,8 +221,8 @@ GPtrArray *plan__routines(struct binary *binary, struct targets *targets)
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autoptr(GHashTable) group_names = g_hash_table_new(g_str_hash, g_str_equal);
-    struct collection collection = {binary, targets, has_names,  aliases,
-                                    starts, strings, group_names};
+    struct collection collection = {
+        binary, targets, has_names, aliases, starts, strings, .group_names = group_names};
 
     /* A file that shrank since it was opened has lost its code as well. */
     if (!binary__each_symbol(binary, has_names, collect, &collection))

@@ -3,7 +3,7 @@
 
 #include "places.h"
 #include "sites/binary.h"
-#include "targets/targets.h"
+#include "targets/signature.h"
 
 /* An instruction that the kernel accepts a probe on. */
 struct site {
@@ -19,6 +19,8 @@ struct body {
     struct site entry;
     bool loops_to_entry; /* a branch inside the body can reach `entry` again within one call */
     struct argument_places arguments;
+    const struct signature *signature; /* NULL if it has no sizes */
+    int64_t grid_distance; /* from `entry` to BLACS's table of grids, in memory; 0 if unknown */
 };
 
 struct routine_plan {

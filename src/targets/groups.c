@@ -67,10 +67,11 @@ static const struct interface interfaces[] = {
 static const struct wrapper {
     const char *prefix, *twin;
     enum group group;
+    enum convention convention, twin_convention;
 } wrappers[] = {
-    {"cblas_", "_sub", GROUP_BLAS},
-    {"LAPACKE_", "_work", GROUP_LAPACK},
-    {"clapack_", "", GROUP_LAPACK}, /* ATLAS */
+    {"cblas_", "_sub", GROUP_BLAS, CONVENTION_CBLAS, CONVENTION_CBLAS},
+    {"LAPACKE_", "_work", GROUP_LAPACK, CONVENTION_LAPACKE, CONVENTION_LAPACKE_WORK},
+    {"clapack_", "", GROUP_LAPACK, CONVENTION_OTHER, CONVENTION_OTHER}, /* ATLAS */
 };
 
 /* What compilers and 64-bit-integer builds append; the first that fits is taken. */
@@ -92,6 +93,8 @@ struct routine {
     const char *stem;
     const struct interface *interface;
     int rank;
+    enum convention convention;
+    bool is_wide;
 };
 
 static const char *const group_names[GROUP_COUNT] = {"BLAS",  "LAPACK",    "FFTW",
@@ -155,14 +158,18 @@ static bool find_stem(char *stem, const struct ending *ending, struct routine *r
         if (!cut_prefix(&stem, wrappers[i].prefix))
             continue;
         routine->rank += RANK_WRAPPER + (*ending->text ? ending->rank : 0);
-        if (cut_suffix(stem, wrappers[i].twin))
+        routine->convention = wrappers[i].convention;
+        if (cut_suffix(stem, wrappers[i].twin)) {
             routine->rank += RANK_TWIN;
+            routine->convention = wrappers[i].twin_convention;
+        }
         return look_up(stem, routine) && routine->interface->group == wrappers[i].group;
     }
     if (lower_if_capitals(stem))
         routine->rank += RANK_CAPITALS;
     if (!look_up(stem, routine))
         return false;
+    routine->convention = *routine->interface->suffix ? CONVENTION_FORTRAN : CONVENTION_C;
     if (strcmp(ending->text, routine->interface->suffix) != 0)
         routine->rank += ending->rank;
     return true;
@@ -190,6 +197,7 @@ static bool find_routine(const char *symbol, struct routine *routine)
         routine->rank += RANK_TWIN;
     while (!cut_suffix(stem, ending->text))
         ending++;
+    routine->is_wide = strchr(ending->text, '6') != NULL;
     return find_stem(stem, ending, routine);
 }
 
@@ -215,6 +223,10 @@ bool groups__find(const char *symbol, struct group_member *member)
         .spelling = routine.rank,
         .likely_hot = traits__likely_hot(group, routine.stem),
         .calls_back = traits__calls_back(group, routine.stem),
+        .stem = routine.stem,
+        .convention = routine.convention,
+        .is_wide = routine.is_wide,
+        .is_clone = routine.rank >= RANK_CLONE,
     };
     return true;
 }

@@ -7,3 +7,9 @@ $(BUILD)/gen/groups/%.inc: src/targets/groups/%.txt
 	sed 's/.*/"&",/' $< >$@
 
 $(BUILD)/src/targets/groups.o: $(GROUP_LISTS)
+
+$(BUILD)/gen/signatures.inc: src/targets/signatures.txt
+	@mkdir -p $(@D)
+	sed '/^#/d; /^$$/d; s/ *| */", "/g; s/.*/{"&"},/' $< >$@
+
+$(BUILD)/src/targets/signature.o: $(BUILD)/gen/signatures.inc

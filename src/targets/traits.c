@@ -34,6 +34,15 @@ static enum fftw_operation fftw_operation(const char *stem)
     return strstr(stem, "_destroy") ? FFTW_DESTROY : FFTW_PLAN;
 }
 
+/* Its letter follows "fftw" in C, and precedes it in Fortran. */
+unsigned traits__fftw_precision(const char *stem)
+{
+    bool in_c = stem[0] == 'f';
+    const char *letters = in_c ? "_flq" : "dslq";
+
+    return strchr(letters, stem[in_c ? strlen("fftw") : 0]) - letters;
+}
+
 /* Planners call more general planners, and the MPI and some Fortran executors call other executors.
  * The space keeps these families apart from any symbol. */
 static const char *fftw_family(const char *stem)
@@ -44,12 +53,8 @@ static const char *fftw_family(const char *stem)
         {"fftwl plan", "fftwl execute", "fftwl destroy"},
         {"fftwq plan", "fftwq execute", "fftwq destroy"},
     };
-    /* The letter of the precision follows "fftw" in C, and precedes it in Fortran. */
-    bool in_c = stem[0] == 'f';
-    const char *letters = in_c ? "_flq" : "dslq";
-    size_t precision = strchr(letters, stem[in_c ? strlen("fftw") : 0]) - letters;
 
-    return families[precision][fftw_operation(stem)];
+    return families[traits__fftw_precision(stem)][fftw_operation(stem)];
 }
 
 const char *traits__family(enum group group, const char *stem)

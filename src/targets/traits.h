@@ -7,3 +7,6 @@
 const char *traits__family(enum group group, const char *stem);
 bool traits__likely_hot(enum group group, const char *stem);
 bool traits__calls_back(enum group group, const char *stem);
+
+/* From 0 to 3. */
+unsigned traits__fftw_precision(const char *stem);
