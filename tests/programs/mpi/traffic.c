@@ -194,6 +194,19 @@ static void step_pause(int number)
         usleep(10000);
 }
 
+/* Rank 1 waits in MPI_Sendrecv for as long as rank 0 pauses. */
+static void step_stall(int number)
+{
+    if (rank == 1) {
+        MPI_Sendrecv(out, 1, MPI_DOUBLE, 0, 0, in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    } else if (rank == 0) {
+        MPI_Recv(in, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        step_pause(number);
+        MPI_Send(out, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void run(const char *argument)
 {
 #define STEP(name) {#name, step_##name}
@@ -201,7 +214,7 @@ static void run(const char *argument)
         const char *name;
         void (*run)(int);
     } steps[] = {STEP(ring), STEP(halo), STEP(blind), STEP(replace), STEP(prepare), STEP(start),
-                 STEP(threads), STEP(sizes), STEP(poll), STEP(open), STEP(close), STEP(pause),
+                 STEP(threads), STEP(sizes), STEP(poll), STEP(open), STEP(close), STEP(pause), STEP(stall),
                  STEP(collectives), STEP(in_place), STEP(across), STEP(window), STEP(file),
                  STEP(version_4), STEP(make), STEP(communicators), STEP(types)};
     size_t length = strcspn(argument, "=");
