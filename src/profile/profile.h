@@ -56,8 +56,7 @@ struct thread {
     bool worker;     /* it ran library code but the program made no call on it */
     uint64_t run_ns; /* how long it was observed, less the profiler's own cost and delays */
     GArray *tallies; /* struct tally; NULL once packed, so reports use thread__tallies */
-    uint8_t *packed;
-    GArray *untied; /* struct library_time */
+    GArray *untied;  /* struct library_time */
 };
 
 enum gap_reason {

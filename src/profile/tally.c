@@ -1,7 +1,6 @@
 /* What one thread measured and sampled. */
 #include "profile/amount.h"
 #include "profile/layout.h"
-#include "profile/pack.h"
 
 struct tally *thread__tally(struct thread *thread, uint32_t routine)
 {
@@ -52,8 +51,10 @@ bool tally__is_used(const struct tally *tally)
 
 bool thread__is_used(const struct thread *thread)
 {
-    g_autoptr(GArray) tallies = thread__tallies(thread);
+    const GArray *tallies = thread->tallies;
 
+    if (!tallies)
+        return thread->was_used;
     for (guint i = 0; i < tallies->len; i++) {
         if (tally__is_used(&g_array_index(tallies, struct tally, i)))
             return true;
