@@ -87,6 +87,7 @@ void process__pack(struct process *process)
 
         if (!thread->tallies)
             continue;
+        thread->was_used = thread__is_used(thread);
         thread->packed =
             packed__new(thread->tallies->data, sizeof(struct tally), thread->tallies->len);
         g_clear_pointer(&thread->tallies, g_array_unref);

@@ -234,12 +234,12 @@ static struct process *find_folded(struct profile *profile, const char *kind)
 void profile__fold_process(struct profile *profile, struct process *process)
 {
     g_autofree char *kind = kind_of(process);
-    struct process *folded = find_folded(profile, kind);
 
-    if (!folded && g_hash_table_size(profile->index->folded) < FOLDED_KINDS) {
-        index_folded(profile);
-        folded = find_folded(profile, kind);
-    } else if (!folded) {
+    if (!g_hash_table_size(profile->index->folded))
+        index_folded(profile); /* a profile that was loaded may have some already */
+
+    struct process *folded = find_folded(profile, kind);
+    if (!folded && g_hash_table_size(profile->index->folded) >= FOLDED_KINDS) {
         process->uid = -1;
         g_clear_pointer(&process->user, g_free);
         g_clear_pointer(&process->job, g_free);

@@ -57,6 +57,8 @@ struct thread {
     uint64_t run_ns; /* how long it was observed, less the profiler's own cost and delays */
     GArray *tallies; /* struct tally; NULL once packed, so reports use thread__tallies */
     GArray *untied;  /* struct library_time */
+    uint8_t *packed;
+    bool was_used; /* when it was packed */
 };
 
 enum gap_reason {

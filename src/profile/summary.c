@@ -153,7 +153,8 @@ static void finish_routine(struct builder *builder, struct routine_sums *sums)
     struct library_summary *library = library_sums(builder, row->routine->library)->row;
 
     tally__add(tally, &sums->sides[SIDE_RUN]);
-    tally__add(tally, &sums->sides[SIDE_WORKERS]);
+    if (tally__is_used(&sums->sides[SIDE_WORKERS]))
+        tally__add(tally, &sums->sides[SIDE_WORKERS]);
     row->complete = conditions.coverage == COVERAGE_FULL;
     if (sums->unsampled)
         conditions.coverage = COVERAGE_BLIND;

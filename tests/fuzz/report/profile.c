@@ -18,6 +18,7 @@ static void check_reports(const struct profile *profile, const char *json, int w
     g_assert(widest_line(text) > 0 && widest_line(text) <= width);
     g_assert(widest_line(csv) > 0);
     g_assert(parsed);
+    g_free(print(profile, "html"));
 }
 
 static void check_profile(struct profile *profile, int file, const char *path, int width)
@@ -29,11 +30,13 @@ static void check_profile(struct profile *profile, int file, const char *path, i
     bool saved = ftruncate(file, 0) == 0 && profile__save(profile, path, NULL);
     g_assert(saved);
 
-    struct profile *copy = profile__load(path, NULL);
+    struct profile *copy = profile__load_packed(path, NULL);
     g_assert(copy);
 
     g_autofree char *again = print(copy, "json");
     g_assert(strcmp(json, again) == 0);
+    g_autofree char *compared = print_diff(profile, copy, "text", width);
+    g_assert(widest_line(compared) > 0 && widest_line(compared) <= width);
     profile__merge(profile, copy);
     g_free(print(profile, "text"));
 }

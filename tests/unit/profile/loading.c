@@ -83,6 +83,33 @@ TEST(damage_is_named_with_its_line)
                    "valid \"reason\"");
 }
 
+#define LISTS_AND_PROCESS(type)                                                                    \
+    HEADER("'library':1,'routine':1,'process':1,'" type "':1")                                     \
+    "{'type':'library','path':'l'}\n{'type':'routine','name':'f','library':0}\n" PROCESS
+#define DETAIL(type, fields) LISTS_AND_PROCESS(type) "{'type':'" type "'," fields "}\n" END
+
+TEST(every_index_and_value_of_a_detail_is_checked)
+{
+    assert_refused(DETAIL("shape", "'routine':1,'kind':'exact'"), "line 5: it refers to a routine");
+    assert_refused(DETAIL("shape", "'kind':'exact'"), "refers to a routine");
+    assert_refused(DETAIL("shape", "'routine':0"), "valid \"kind\"");
+    assert_refused(DETAIL("shape", "'routine':0,'kind':'exact','sizes':[1,2,3,4,5]"),
+                   "valid \"sizes\"");
+    assert_refused(
+        DETAIL("shape", "'routine':0,'kind':'exact','names':'0123456789abcdef0123456789abcdef'"),
+        "valid \"names\"");
+    assert_refused(DETAIL("shape", "'routine':0,'kind':'exact','flops':1.0e39"), "valid \"flops\"");
+    assert_refused(DETAIL("call_site", "'routine':0,'parent':1"), "refers to a routine");
+    assert_refused(DETAIL("call_site", "'routine':0,'place':0"), "refers to a place");
+    assert_refused(DETAIL("mpi_entry", "'routine':0,'region':0,'size':'known'"),
+                   "refers to a region");
+    assert_refused(DETAIL("mpi_pair", "'to':-5"), "valid \"to\"");
+    assert_refused(DETAIL("mpi_region", "'entries':1"), "refers to a region");
+    assert_refused(DETAIL("place", "'library':1"), "refers to a library");
+    assert_refused(DETAIL("slice", "'library':0"), "a slice comes before any run");
+    assert_refused(HEADER("'mpi_pair':1") "{'type':'mpi_pair'}\n" END, "before any process");
+}
+
 TEST(limits_are_stated)
 {
     g_autofree char *spaces = g_strnfill(STORE_MAX_LINE + 1, ' ');
@@ -151,6 +178,7 @@ int main(void)
         cmocka_unit_test(other_files_are_named_for_what_they_are),
         cmocka_unit_test(a_directory_and_a_missing_file_are_refused),
         cmocka_unit_test(damage_is_named_with_its_line),
+        cmocka_unit_test(every_index_and_value_of_a_detail_is_checked),
         cmocka_unit_test(limits_are_stated),
         cmocka_unit_test(unknown_fields_and_records_are_skipped),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),

@@ -78,10 +78,49 @@ TEST(folding_processes_keeps_totals)
         add_totals(&before, profile);
         for (guint left = profile->processes->len; left > 0; left--)
             profile__fold_process(profile, g_ptr_array_steal_index(profile->processes, 0));
-        assert_in_range(profile->processes->len, 0, 1);
+        for (guint i = 0; i < profile->processes->len; i++)
+            assert_int_equal(((struct process *)profile->processes->pdata[i])->pid, 0);
         add_totals(&after, profile);
         assert_memory_equal(&before, &after, sizeof(before));
     }
+}
+
+static void fold_one(struct profile *profile, const char *job, int64_t uid, const char *executable)
+{
+    struct process *process = process__new(10);
+
+    process->job = g_strdup(job);
+    process->uid = uid;
+    process->executable = g_strdup(executable);
+    add_calls(add_thread(process, 10), blas(profile, "dgemm_"), 1, SECOND);
+    profile__fold_process(profile, process);
+}
+
+TEST(folding_keeps_jobs_users_and_executables_apart_up_to_a_limit)
+{
+    AUTO_PROFILE profile = example("node1");
+
+    for (int round = 0; round < 3; round++) {
+        fold_one(profile, "1", 1000, "/a");
+        fold_one(profile, "2", 1000, "/a");
+        fold_one(profile, "1", 1001, "/a");
+        fold_one(profile, "1", 1000, "/b");
+        g_ptr_array_add(profile->processes, g_ptr_array_steal_index(profile->processes, 0));
+    }
+    assert_int_equal(profile->processes->len, 4);
+    for (guint i = 0; i < 4; i++) {
+        const struct process *process = profile->processes->pdata[i];
+
+        assert_int_equal(process->count, 3);
+        assert_true(process->job && process->executable && process->uid >= 1000);
+    }
+    for (int uid = 0; uid < 5000; uid++)
+        fold_one(profile, "3", uid, "/a");
+    assert_int_equal(profile->processes->len, 4096 + 1);
+
+    const struct process *rest = profile->processes->pdata[4096];
+    assert_int_equal(rest->count, 4 + 5000 - 4096);
+    assert_true(!rest->job && rest->uid == -1);
 }
 
 static struct profile *node(const char *host, uint64_t calls)
@@ -155,6 +194,7 @@ int main(void)
         cmocka_unit_test(merging_keeps_totals),
         cmocka_unit_test(folding_threads_keeps_totals),
         cmocka_unit_test(folding_processes_keeps_totals),
+        cmocka_unit_test(folding_keeps_jobs_users_and_executables_apart_up_to_a_limit),
         cmocka_unit_test(hosts_share_rows_and_keep_their_processes),
         cmocka_unit_test(a_run_counts_once_however_often_it_is_given),
         cmocka_unit_test(two_runs_of_one_command_both_count),

@@ -1,6 +1,6 @@
 /* The JSON report, parsed back. */
 #include "print.h"
-#include "profile/seeded.h"
+#include "profile/detailed.h"
 #include "profile/store.h"
 
 #include <jansson.h>
@@ -89,10 +89,41 @@ TEST(what_is_not_known_is_null)
     expect(report, "", "'outside_s':null, 'processes.0.rank':null, 'processes.0.job':null");
 }
 
+TEST(flops_shapes_and_callers_are_there)
+{
+    static const char *const rows[] = {"routines.1", "processes.0.routines.1",
+                                       "processes.0.threads.0.routines.1"};
+    AUTO_PROFILE profile = factorization();
+    json_auto_t *report = parse(profile);
+
+    expect(report, "", "'flops':1e10, 'flops_quality':'exact', 'processes.0.flops':1e10");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        expect(report, rows[i], "'name':'dgemm_', 'flops':6e9, 'gflops_per_s':2.0, 'bytes':null");
+    expect(report, "routines.1.shapes.0",
+           "'sizes':{'m':1000,'n':1000,'k':1000}, 'options':'transa=N transb=T', 'calls':3");
+    expect(report, "routines.0",
+           "'callers.0.function':'solve', 'callers.0.source':'/src/solver.c', 'callers.0.line':12,"
+           "'callees.0.name':'dgemm_', 'callees.0.calls':2, 'callees.0.total_s':2.0");
+    expect(report, "routines.1.callers.0", "'function':null, 'line':null, 'offset':512");
+}
+
+TEST(bytes_are_a_lower_bound_if_some_calls_had_no_size)
+{
+    AUTO_PROFILE profile = example("node1");
+    uint32_t send = profile__routine(profile, profile__library(profile, "/mpi"), "MPI_Send", "MPI");
+    struct tally *tally = add_calls(add_main_thread(profile, 10), send, 3, SECOND);
+
+    tally->sized_calls = 2;
+    tally->bytes = 16;
+
+    json_auto_t *report = parse(profile);
+    expect(report, "routines.0", "'bytes':16, 'bytes_quality':'lower_bound', 'flops':null");
+}
+
 TEST(any_profile_gives_valid_json_in_which_only_the_unknown_is_null)
 {
     for (guint32 seed = 0; seed < SEEDS; seed++) {
-        AUTO_PROFILE profile = any_profile(seed, 63);
+        AUTO_PROFILE profile = any_detailed_profile(seed, 63);
         json_auto_t *report = parse(profile);
         json_t *rows = at(report, "routines");
 
@@ -149,6 +180,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fields_that_scripts_rely_on_are_there),
         cmocka_unit_test(what_is_not_known_is_null),
+        cmocka_unit_test(flops_shapes_and_callers_are_there),
+        cmocka_unit_test(bytes_are_a_lower_bound_if_some_calls_had_no_size),
         cmocka_unit_test(any_profile_gives_valid_json_in_which_only_the_unknown_is_null),
         cmocka_unit_test(ten_thousand_processes_keep_their_total_in_every_format),
         cmocka_unit_test(the_sample_of_version_1_still_reads_the_same),

@@ -23,6 +23,25 @@ static inline char *print(const struct profile *profile, const char *format)
     return print_with(profile, format, 80, false);
 }
 
+static inline const char *without_prefix(const char *name)
+{
+    return g_str_has_prefix(name, "cblas_") ? name + strlen("cblas_") : name;
+}
+
+static inline char *print_diff(const struct profile *first, const struct profile *second,
+                               const char *format, int width)
+{
+    struct report_options options = {report__format(format, NULL), width, false};
+    g_autofree char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    bool written = report__compare(first, second, without_prefix, &options, out, NULL);
+
+    fclose(out);
+    g_assert(written);
+    return g_strndup(text, length);
+}
+
 /* The columns of the widest line, or -1 if the text is not UTF-8 or could steer a terminal. */
 static inline int widest_line(const char *text)
 {

@@ -1,6 +1,6 @@
 /* The text report fits the terminal, and marks whatever is not exact. */
 #include "print.h"
-#include "profile/seeded.h"
+#include "profile/detailed.h"
 #include "report/page.h"
 
 /* With every run of spaces and newlines as one space. The caller owns the result. */
@@ -94,6 +94,41 @@ TEST(the_slowest_process_is_named_with_its_host)
     assert_contains(text, "dgemm_ 1.00 s 2.00 s 3.00 s pid 10 on node2 ");
 }
 
+TEST(sizes_callers_and_the_tree_follow_the_routines)
+{
+    AUTO_PROFILE profile = factorization();
+    g_autofree char *text = words_of(profile);
+
+    assert_contains(text, "Work 10.0 GFLOP, or 1.00 GFLOP/s over the time observed");
+    assert_contains(text, "dgetrf_ 2 1 1 40.0% 4.00 s 2.00 s 2.00 ");
+    assert_contains(text, "dgemm_ m=1000 n=1000 k=1000 N,T 3 3.00 s 2.00 ");
+    assert_contains(text,
+                    "dgetrf_ solve, solver.c:12 1 4.00 s dgemm_ liblapack.so.3+0x200 2 2.00 s");
+    assert_contains(text, "Who called whom Calls Time dgetrf_ 1 4.00 s dgemm_ 2 2.00 s All");
+}
+
+TEST(several_jobs_get_a_table_of_their_own)
+{
+    AUTO_PROFILE profile = example("node1");
+
+    for (int pid = 1; pid <= 3; pid++) {
+        struct process *process = add_process(profile, pid);
+
+        process->job = g_strdup("77");
+        process->user = g_strdup("ada");
+        process->executable = g_strdup("/bin/solver");
+        add_calls(add_thread(process, pid), blas(profile, "dgemm_"), pid, SECOND);
+    }
+
+    g_autofree char *one_job = words_of(profile);
+    assert_null(strstr(one_job, "Executable"));
+    ((struct process *)profile->processes->pdata[0])->job[1] = '8';
+
+    g_autofree char *two_jobs = words_of(profile);
+    assert_contains(two_jobs,
+                    "77 ada /bin/solver 2 5.00 s 25.0% dgemm_ 78 ada /bin/solver 1 1.00 s 10.0%");
+}
+
 TEST(huge_counts_stay_whole_while_other_columns_go)
 {
     AUTO_PROFILE profile = example("node1");
@@ -109,7 +144,7 @@ TEST(huge_counts_stay_whole_while_other_columns_go)
 TEST(any_profile_fits_and_cannot_steer_the_terminal)
 {
     for (guint32 seed = 0; seed < 4 * SEEDS; seed++) {
-        AUTO_PROFILE profile = any_profile(seed, seed % 3 ? 63 : 30);
+        AUTO_PROFILE profile = any_detailed_profile(seed, seed % 3 ? 63 : 30);
         int width = seed % 2 ? 80 : 60 + (int)seed / 4;
 
         profile__merge(profile, any_profile(seed + 1000, 30));
@@ -145,6 +180,8 @@ int main(void)
         cmocka_unit_test(an_unknown_time_is_a_question_mark),
         cmocka_unit_test(the_least_routines_are_summed_unless_all_are_asked_for),
         cmocka_unit_test(the_slowest_process_is_named_with_its_host),
+        cmocka_unit_test(sizes_callers_and_the_tree_follow_the_routines),
+        cmocka_unit_test(several_jobs_get_a_table_of_their_own),
         cmocka_unit_test(huge_counts_stay_whole_while_other_columns_go),
         cmocka_unit_test(any_profile_fits_and_cannot_steer_the_terminal),
         cmocka_unit_test(a_wrong_format_and_a_full_device_are_errors),
