@@ -56,9 +56,9 @@ TEST(a_profile_that_is_saved_packed_and_merged_reads_the_same)
 TEST(a_copy_reads_the_same_after_the_original_is_gone)
 {
     for (guint32 seed = 0; seed < SEEDS / 4; seed++) {
-        AUTO_PROFILE expected = any_job(seed);
+        AUTO_PROFILE expected = any_detailed_profile(seed, 40);
         AUTO_PROFILE copy = profile__new();
-        struct profile *original = any_job(seed);
+        struct profile *original = any_detailed_profile(seed, 40);
 
         routine_in(copy, "/shifts/every/index", "unused");
         run__copy(first_run(original), original, copy);

@@ -64,7 +64,7 @@ TEST(the_fields_that_scripts_rely_on_are_there)
     process->overhead_ns = SECOND / 2;
 
     json_auto_t *report = parse(profile);
-    expect(report, "", "'wall_s':10.0, 'overhead_s':0.5, 'outside_share':0.6, 'mpi':null");
+    expect(report, "", "'wall_s':10.0, 'overhead_s':0.5, 'outside_share':0.6, 'mpi.pairs':null");
     expect(report, "processes.0",
            "'pid':10, 'comm':'solver', 'host':'node1', 'rank':0, 'job':'77', 'threads.0.tid':11");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
