@@ -132,6 +132,34 @@ static void add_thread(struct builder *builder, const struct process *process,
     }
 }
 
+static void add_dataless_calls(struct builder *builder, const struct process *process)
+{
+    g_autoptr(GArray) entries = process__list_details(process, DETAIL_MPI_ENTRY);
+
+    for (guint i = 0; i < entries->len; i++) {
+        const struct mpi_entry *entry = &g_array_index(entries, struct mpi_entry, i);
+        struct routine_sums *sums =
+            g_hash_table_lookup(builder->routines, GUINT_TO_POINTER(entry->routine));
+
+        if (sums && entry->size == MPI_SIZE_NONE)
+            amount__add(&sums->row->dataless_calls, entry->calls);
+    }
+}
+
+/* MPI's entries are the process's. Where they account for all its calls, they do for a thread's. */
+static void inherit_dataless_calls(struct builder *builder, const struct summary *of_process)
+{
+    for (guint i = 0; i < of_process->routines->len; i++) {
+        const struct routine_summary *whole = of_process->routines->pdata[i];
+        struct routine_sums *sums =
+            g_hash_table_lookup(builder->routines, GUINT_TO_POINTER(whole->tally.routine));
+
+        if (sums &&
+            amount__sum(whole->tally.sized_calls, whole->dataless_calls) >= whole->tally.calls)
+            sums->row->dataless_calls = whole->dataless_calls;
+    }
+}
+
 static void add_process(struct builder *builder, const struct process *process)
 {
     struct summary *summary = builder->summary;
@@ -142,6 +170,7 @@ static void add_process(struct builder *builder, const struct process *process)
     amount__add(&summary->lost_threads, process->lost_threads);
     for (guint i = 0; i < process->threads->len; i++)
         add_thread(builder, process, process->threads->pdata[i]);
+    add_dataless_calls(builder, process);
 }
 
 static void finish_routine(struct builder *builder, struct routine_sums *sums)
@@ -305,6 +334,7 @@ struct summary *summary__of_thread(const struct summary *of_process, const struc
     builder.summary->gaps = of_process->gaps;
     builder.summary->borrows_gaps = true;
     add_thread(&builder, process, thread);
+    inherit_dataless_calls(&builder, of_process);
     return finish(&builder);
 }
 

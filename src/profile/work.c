@@ -1,5 +1,6 @@
 #include "profile/work.h"
 
+#include "profile/amount.h"
 #include "profile/mpi_launches.h"
 #include "profile/timeline.h"
 
@@ -15,7 +16,8 @@ static struct measure sum_of(double value, bool whole)
 
 static bool is_all_sized(const struct routine_summary *row)
 {
-    return row->complete && row->tally.calls && row->tally.sized_calls >= row->tally.calls;
+    return row->complete && row->tally.calls &&
+           amount__sum(row->tally.sized_calls, row->dataless_calls) >= row->tally.calls;
 }
 
 struct measure work__rate(double flops, struct figure time, bool partial)

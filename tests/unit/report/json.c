@@ -120,6 +120,22 @@ TEST(bytes_are_a_lower_bound_if_some_calls_had_no_size)
     expect(report, "routines.0", "'bytes':16, 'bytes_quality':'lower_bound', 'flops':null");
 }
 
+TEST(a_barrier_moves_no_bytes_at_every_level)
+{
+    AUTO_PROFILE profile = example("node1");
+    struct process *process = add_process(profile, 10);
+    uint32_t barrier =
+        profile__routine(profile, profile__library(profile, "/mpi"), "MPI_Barrier", "MPI");
+
+    add_calls(add_thread(process, 10), barrier, 3, SECOND);
+    process__add_detail(
+        process, DETAIL_MPI_ENTRY,
+        &(struct mpi_entry){barrier, PROFILE_NONE, PARTNER_NONE, MPI_SIZE_NONE, .calls = 3});
+
+    json_auto_t *report = parse(profile);
+    expect(report, "", "'routines.0.bytes':0, 'processes.0.threads.0.routines.0.bytes':0");
+}
+
 TEST(any_profile_gives_valid_json_in_which_only_the_unknown_is_null)
 {
     for (guint32 seed = 0; seed < SEEDS; seed++) {
@@ -182,6 +198,7 @@ int main(void)
         cmocka_unit_test(what_is_not_known_is_null),
         cmocka_unit_test(flops_shapes_and_callers_are_there),
         cmocka_unit_test(bytes_are_a_lower_bound_if_some_calls_had_no_size),
+        cmocka_unit_test(a_barrier_moves_no_bytes_at_every_level),
         cmocka_unit_test(any_profile_gives_valid_json_in_which_only_the_unknown_is_null),
         cmocka_unit_test(ten_thousand_processes_keep_their_total_in_every_format),
         cmocka_unit_test(the_sample_of_version_1_still_reads_the_same),
