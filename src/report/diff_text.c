@@ -147,16 +147,20 @@ static void write_cautions(const struct summary *const *sides, const struct page
         labels__of_runs(sides[0]->profile, offsetof(struct run, targets), "; ");
     g_autofree char *second =
         labels__of_runs(sides[1]->profile, offsetof(struct run, targets), "; ");
+    bool first_has_gaps = gaps__worst(sides[0]->gaps) != COVERAGE_FULL;
+    bool second_has_gaps = gaps__worst(sides[1]->gaps) != COVERAGE_FULL;
 
     if (!g_str_equal(first, second))
         page__say(page, "Targets  ", "They differ: A has %s; B has %s.", first, second);
-    for (int side = 0; side < SIDES_COMPARED; side++)
-        if (gaps__worst(sides[side]->gaps) != COVERAGE_FULL)
-            page__say(page, "Gaps     ",
-                      "Some calls of %s went uncounted; its own report says which.", letters[side]);
+    if (first_has_gaps || second_has_gaps)
+        page__say(page, "Gaps     ", "Some calls went uncounted in %s; peak-bpf report says which.",
+                  !second_has_gaps ? "A"
+                  : first_has_gaps ? "both"
+                                   : "B");
     page__say(page, "Note     ",
-              "Times are summed over threads and processes. How much they vary "
-              "from run to run is not in the errors.");
+              "Routines' times are summed over threads and processes, and the time "
+              "observed includes the cost of profiling. How much times vary from run to run is not "
+              "in the errors.");
 }
 
 void diff_text__write(const struct comparison *comparison, const struct report_options *options,

@@ -183,9 +183,26 @@ static GPtrArray *prune(const GArray *tree, uint64_t least_ns)
     return kept;
 }
 
+/* Returns whether it was marked as having other parents too. */
+static bool add_edge(struct table *table, struct page *page, const struct call_edge *edge,
+                     const struct call_edge *next)
+{
+    const char *unlisted = edge->parent && !edge->depth ? edge->parent->name : NULL;
+    bool shared =
+        next && next->depth > edge->depth && edge->part.calls < edge->part.row->tally.calls;
+    g_autofree char *name = g_strdup_printf(
+        "%*s%s%s%s%s", 2 * (int)MIN(edge->depth, DEEPEST_INDENT), "", edge->part.row->routine->name,
+        unlisted ? " in " : "", unlisted ?: "", shared ? " *" : "");
+
+    table__add(table, name);
+    add_part(table, page, &edge->part);
+    return shared;
+}
+
 static void write_tree(const GArray *tree, struct page *page, bool all)
 {
     g_autoptr(GPtrArray) last_first = prune(tree, all ? 0 : least_nested_ns(tree));
+    bool any_shared = false;
 
     if (!last_first->len)
         return;
@@ -193,17 +210,12 @@ static void write_tree(const GArray *tree, struct page *page, bool all)
     struct table *table =
         table__new((const char *[]){"Who called whom", "Calls", "Time", NULL}, 0, 3);
     table__spare(table, 1);
-    for (unsigned i = last_first->len; i-- > 0;) {
-        const struct call_edge *edge = last_first->pdata[i];
-        const char *unlisted = edge->parent && !edge->depth ? edge->parent->name : NULL;
-        g_autofree char *name =
-            g_strdup_printf("%*s%s%s%s", 2 * (int)MIN(edge->depth, DEEPEST_INDENT), "",
-                            edge->part.row->routine->name, unlisted ? " in " : "", unlisted ?: "");
-
-        table__add(table, name);
-        add_part(table, page, &edge->part);
-    }
+    for (unsigned i = last_first->len; i-- > 0;)
+        any_shared |=
+            add_edge(table, page, last_first->pdata[i], i ? last_first->pdata[i - 1] : NULL);
     finish_table(table, page);
+    if (any_shared)
+        page__say(page, "* ", "Also called from elsewhere: the rows below it cover all its calls.");
 }
 
 void text_parts__write(const struct summary *summary, const struct breakdown *breakdown,
