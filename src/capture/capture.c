@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #define TICK_NS (250 * MILLISECOND)
+#define IDLE_TICK_NS SECOND
 #define TICKS_PER_CHORES 4
 #define SOURCES 4
 #define NAMES_WAIT_NS (2 * SECOND)
@@ -370,11 +371,16 @@ static void attend_to_descriptors(struct capture *capture)
     }
 }
 
+static bool is_idle(const struct capture *capture)
+{
+    return capture->scope->node && probes__are_idle(capture->scope->probes);
+}
+
 int capture__work(struct capture *capture)
 {
     attend_to_descriptors(capture);
     if (clock__now() >= capture->next_tick_ns) {
-        capture->next_tick_ns = clock__now() + TICK_NS;
+        capture->next_tick_ns = clock__now() + (is_idle(capture) ? IDLE_TICK_NS : TICK_NS);
         budget__tick(capture->budget);
         probes__tidy(capture->scope->probes);
         if (++capture->ticks % TICKS_PER_CHORES == 0)
@@ -384,6 +390,7 @@ int capture__work(struct capture *capture)
     bool more = advance(capture);
     if (!probes__pending(capture->scope->probes))
         attributor__drain(capture->attributor);
+    sampler__idle(capture->sampler, is_idle(capture));
     sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
     if (!more && capture->slicer && clock__now() >= slicer__due_ns(capture->slicer))
         slicer__read(capture->slicer);

@@ -194,8 +194,9 @@ static void retire_unused(struct probes *probes, uint64_t since_ns)
 void probes__retire_idle(struct probes *probes, uint64_t idle_ns)
 {
     unsigned buckets = probes->buckets;
+    uint64_t now = clock__now();
 
-    retire_unused(probes, clock__now() - MIN(idle_ns, clock__now()));
+    retire_unused(probes, now - MIN(idle_ns, now));
     if (probes->buckets < buckets)
         catalog__give_second_chance(probes->catalog);
 }
@@ -417,6 +418,11 @@ void probes__attach(struct probes *probes, struct bucket *bucket)
     else if (!file->armed_ns && !is_queued(probes, file))
         file->armed_ns = clock__now();
     probes->run->costs.probes = MAX(probes->run->costs.probes, probes->arming.probes);
+}
+
+bool probes__are_idle(const struct probes *probes)
+{
+    return !g_hash_table_size(probes->files);
 }
 
 bool probes__pending(const struct probes *probes)

@@ -35,6 +35,9 @@ void probes__pause(struct probes *probes, bool paused);
 /* After a pause, waits until all is detached, and then holds nothing that anyone could wait for. */
 void probes__let_go(struct probes *probes);
 
+/* Whether no file is probed. */
+bool probes__are_idle(const struct probes *probes);
+
 bool probes__pending(const struct probes *probes);
 /* Whether some calls would go uncounted, not merely untimed, until the queue is worked off. */
 bool probes__entries_pending(const struct probes *probes);

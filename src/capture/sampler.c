@@ -19,6 +19,7 @@
 
 struct sampler {
     GArray *fds;
+    bool allowed, idle;
     uint64_t floor_ns, period_ns, longest_ns;
     uint64_t set_ns; /* period_ns, with jitter */
     uint64_t started_ns, adapted_ns, jittered_ns, samples;
@@ -74,9 +75,28 @@ void sampler__free(struct sampler *sampler)
     g_free(sampler);
 }
 
+static bool is_running(const struct sampler *sampler)
+{
+    return sampler->allowed && !sampler->idle;
+}
+
+static void set_state(struct sampler *sampler, bool *flag, bool value)
+{
+    bool was_running = is_running(sampler);
+
+    *flag = value;
+    if (is_running(sampler) != was_running)
+        tell_all(sampler, was_running ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+}
+
 void sampler__run(struct sampler *sampler, bool running)
 {
-    tell_all(sampler, running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    set_state(sampler, &sampler->allowed, running);
+}
+
+void sampler__idle(struct sampler *sampler, bool idle)
+{
+    set_state(sampler, &sampler->idle, idle);
 }
 
 void sampler__adapt(struct sampler *sampler, uint64_t samples)
@@ -84,6 +104,8 @@ void sampler__adapt(struct sampler *sampler, uint64_t samples)
     uint64_t now = clock__now();
     bool flooded = samples >= sampler->samples + FLOOD_OF_SAMPLES;
 
+    if (!is_running(sampler))
+        return;
     if (flooded || now >= sampler->adapted_ns + SECOND) {
         double busy_cores =
             (double)(samples - sampler->samples) * sampler->period_ns / (now - sampler->adapted_ns);

@@ -19,3 +19,6 @@ uint64_t sampler__longest_period_ns(const struct sampler *sampler);
 
 /* Samples the calling thread until the descriptor is closed; negative on failure. */
 int sampler__open_on_self(const struct kernel *kernel, uint64_t period_ns);
+
+/* While there is nothing to sample, the processors are not interrupted. */
+void sampler__idle(struct sampler *sampler, bool idle);
