@@ -119,6 +119,14 @@ static bool cannot_save(const char *path, int result, GError **error)
                        next);
 }
 
+static bool too_many(const char *path, uint64_t limit, const char *type, GError **error)
+{
+    return error__fail(error,
+                       "cannot save the profile as '%s': a file holds at most %" PRIu64
+                       " records (%s); profile or merge fewer processes at a time",
+                       path, limit, type);
+}
+
 bool profile__can_save(const char *path, GError **error)
 {
     int result = output__check(path);
@@ -130,15 +138,16 @@ bool profile__save(const struct profile *profile, const char *path, GError **err
 {
     struct writer writer = {0};
     struct output output;
+    uint64_t records = 1; /* the one that ends the file */
 
     put_records(&writer, profile);
     for (int type = 0; type < RECORD_TYPES; type++) {
         if (writer.counts[type] > record__limit(type))
-            return error__fail(error,
-                               "cannot save the profile as '%s': a file holds at most %" PRIu64
-                               " %s records; profile fewer processes at a time",
-                               path, record__limit(type), record__name(type));
+            return too_many(path, record__limit(type), record__name(type), error);
+        records += writer.counts[type];
     }
+    if (records > STORE_MAX_RECORDS)
+        return too_many(path, STORE_MAX_RECORDS, "in all", error);
 
     int result = output__open(&output, path);
     if (result < 0)

@@ -9,8 +9,13 @@ merge_nodes() {
     for ((node = 0; node < count; node++)); do
         files+=("cluster/node$node.peak")
     done
-    "$PROGRAMS/observe" "$format.timeline" "$PEAK" report --format "$format" "${files[@]}" >/dev/null ||
-        { touch own-failure && return; }
+    # Short of all nodes, it warns of missing ranks.
+    if ! "$PROGRAMS/observe" "$format.timeline" "$PEAK" report --format "$format" "${files[@]}" \
+        >/dev/null 2>"$format.messages"; then
+        cat "$format.messages" >&2
+        touch own-failure
+        return
+    fi
     awk '$4 > cpu {cpu = $4} $6 > bytes {bytes = $6} END {printf "cpu_s %f\nbytes %.0f\n", cpu, bytes}' \
         "$format.timeline" >"$format.$count"
 }
