@@ -182,6 +182,27 @@ static void list_hint(const struct summary *summary, GPtrArray *list, const GPtr
             cell__time(summary->call_cost_ns).text);
 }
 
+/* A job's profile from the monitor knows only some of these. */
+static void describe_probes(GString *text, const struct fixed_costs *fixed)
+{
+    g_autofree char *copied = g_format_size_full(fixed->copied_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *plain = g_str_to_ascii(copied, "C");
+    const char *plural = fixed->probes == 1 ? "" : "s";
+
+    if (fixed->arm_ns)
+        g_string_append_printf(text, " Arming %s probe%s took %s", cell__count(fixed->probes).text,
+                               plural, cell__time(fixed->arm_ns).text);
+    else
+        g_string_append_printf(text, " Up to %s probe%s in place", cell__count(fixed->probes).text,
+                               plural);
+    if (fixed->leave_ns)
+        g_string_append_printf(text, ", leaving %s", cell__time(fixed->leave_ns).text);
+    if (fixed->exec_ns || fixed->copied_bytes)
+        g_string_append_printf(text, "; they add %s to an exec and %s to a process",
+                               cell__time(fixed->exec_ns).text, plain);
+    g_string_append_c(text, '.');
+}
+
 static void list_costs(const struct summary *summary, GPtrArray *list)
 {
     struct fixed_costs fixed = costs__fixed(summary->profile);
@@ -191,17 +212,8 @@ static void list_costs(const struct summary *summary, GPtrArray *list)
     g_string_printf(text, "Probes and samples: about %s.", overhead);
     if (fixed.delay_ns)
         g_string_append_printf(text, " Start delayed by %s.", cell__time(fixed.delay_ns).text);
-    if (fixed.probes) {
-        g_autofree char *copied = g_format_size_full(fixed.copied_bytes, G_FORMAT_SIZE_IEC_UNITS);
-        g_autofree char *plain = g_str_to_ascii(copied, "C");
-
-        g_string_append_printf(
-            text,
-            " Arming %s probe%s took %s, leaving %s; they add %s to an exec and %s to a process.",
-            cell__count(fixed.probes).text, fixed.probes == 1 ? "" : "s",
-            cell__time(fixed.arm_ns).text, cell__time(fixed.leave_ns).text,
-            cell__time(fixed.exec_ns).text, plain);
-    }
+    if (fixed.probes)
+        describe_probes(text, &fixed);
     if (fixed.outside_ns)
         g_string_append_printf(text, " Processes outside the scope paid %s.",
                                cell__time(fixed.outside_ns).text);
