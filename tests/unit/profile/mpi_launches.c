@@ -128,7 +128,7 @@ TEST(files_of_different_jobs_are_told)
     struct profile *other = ring("b", 1, 1, 2);
 
     set_text(&process_at(other, 0)->job, "78");
-    set_text(&process_at(other, 0)->mpi.world, "another");
+    set_text(&process_at(other, 0)->mpi.world, "world 2");
     profile__merge(profile, other);
     expect_launches(profile, "0 | 1");
     expect_warning(profile, "2 different jobs (77, 78)");
