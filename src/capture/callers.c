@@ -61,6 +61,11 @@ void callers__resolve(struct callers *callers, struct profile *profile, bool may
     resolver__fill(callers->resolver, profile, may_wait);
 }
 
+void callers__look_ahead(struct callers *callers)
+{
+    resolver__advance(callers->resolver);
+}
+
 static uint32_t place_of(struct collector *collector, const struct tracked *process,
                          uint64_t address)
 {

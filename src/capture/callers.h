@@ -22,3 +22,6 @@ void callers__add_sample(struct collector *collector, struct tracked *process,
 /* Fills in the function, source and line of the profile's places. With `may_wait` false, as in a
  * snapshot, it returns at once, and places that are not resolved yet are at a later call. */
 void callers__resolve(struct callers *callers, struct profile *profile, bool may_wait);
+
+/* Lets lookups start and end without waiting, so that a later snapshot has their results. */
+void callers__look_ahead(struct callers *callers);

@@ -383,6 +383,8 @@ int capture__work(struct capture *capture)
         capture->next_tick_ns = clock__now() + (is_idle(capture) ? IDLE_TICK_NS : TICK_NS);
         budget__tick(capture->budget);
         probes__tidy(capture->scope->probes);
+        if (!capture->slicer)
+            callers__look_ahead(capture->scope->collector.callers);
         if (++capture->ticks % TICKS_PER_CHORES == 0)
             do_chores(capture);
     }

@@ -13,12 +13,15 @@
 
 /* Every exec on the node maps code, and must not wake us each time. */
 #define QUIET_NS (10 * MILLISECOND)
+/* But a program of the scope that has just begun is about to map its libraries. */
+#define ALERT_NS (20 * MILLISECOND)
 
 struct feed {
     struct ring_buffer *ring;
     struct mapwatch *watch;
     GArray *events, *changes;
     int epoll;
+    uint64_t alert_until_ns;
     uint64_t due_ns; /* 0 unless the mappings are being ignored */
 };
 
@@ -145,7 +148,9 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
             break;
         }
     }
-    keep_quiet(feed, changes && !events && !of_interest, until_ns);
+    if (of_interest)
+        feed->alert_until_ns = until_ns + ALERT_NS;
+    keep_quiet(feed, changes && !events && until_ns > feed->alert_until_ns, until_ns);
     g_array_remove_range(feed->events, 0, events);
     g_array_remove_range(feed->changes, 0, changes);
     return has_more || feed->events->len || feed->changes->len;

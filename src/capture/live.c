@@ -178,6 +178,32 @@ static void add_uses(struct live *live, struct snapshot *snapshot)
     g_array_set_size(live->sightings, 0);
 }
 
+/* Drops the names that only ended processes used, or months of jobs would pile them up. The profile
+ * stays where it is, since all parts of the capture point to it. */
+static void forget_names(struct scope *scope)
+{
+    struct profile *all = scope->collector.profile, *fresh = profile__new();
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, scope->processes);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        struct tracked *process = value;
+        struct process *old = process->record;
+
+        if (old->threads->len || old->gaps->len || process->uses->len) {
+            process->record = process__copy(old, all, fresh);
+            process__free(old);
+        }
+    }
+
+    struct profile stale = *all;
+    *all = *fresh;
+    all->runs = stale.runs;
+    stale.runs = fresh->runs;
+    *fresh = stale;
+    profile__free(fresh);
+}
+
 struct snapshot *live__snapshot(struct live *live)
 {
     struct scope *scope = live->scope;
@@ -196,7 +222,7 @@ struct snapshot *live__snapshot(struct live *live)
         g_ptr_array_add(snapshot->profile->processes,
                         process__copy(all->processes->pdata[i], all, snapshot->profile));
     add_uses(live, snapshot);
-    g_ptr_array_set_size(all->processes, 0);
+    forget_names(scope);
     g_ptr_array_set_size(collector->run->notes, 0);
     return snapshot;
 }

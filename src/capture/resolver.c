@@ -154,6 +154,12 @@ static void advance(struct resolver *resolver, struct source *source, bool may_w
     }
 }
 
+void resolver__advance(struct resolver *resolver)
+{
+    for (unsigned i = 0; i < resolver->sources->len; i++)
+        advance(resolver, resolver->sources->pdata[i], false, MEMORY_BESIDE_CAPTURE);
+}
+
 static void fill_place(const GPtrArray *sources, struct place *place, uint64_t now)
 {
     for (unsigned i = sources->len; i-- > 0;) {

@@ -12,3 +12,6 @@ void resolver__ask(struct resolver *resolver, const struct file *file, uint64_t 
 
 /* As callers__resolve. */
 void resolver__fill(struct resolver *resolver, struct profile *profile, bool may_wait);
+
+/* Starts and ends lookups, without waiting for any. */
+void resolver__advance(struct resolver *resolver);
