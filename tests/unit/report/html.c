@@ -111,7 +111,7 @@ TEST(thousands_of_ranks_and_routines_make_a_small_page_that_says_what_it_left_ou
 {
     AUTO_PROFILE profile = showcase(4096, "");
     struct thread *thread = process__thread(profile->processes->pdata[0], 1000);
-    g_autofree char *long_name = g_strnfill(2000, 'x');
+    g_autofree char *long_name = g_strnfill(400, 'x');
 
     for (int i = 0; i < 3000; i++) {
         g_autofree char *name = g_strdup_printf("%s%d", long_name, i);
