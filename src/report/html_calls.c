@@ -1,13 +1,14 @@
 /* The call tree, and the places that routines were called from. */
 #include "report/html_parts.h"
 
+#include "profile/amount.h"
 #include "profile/calls.h"
 
 #define MOST_EDGES 500
 #define MOST_CALLERS 200
 #define DEEPEST_INDENT 10
-#define SMALL_PART 0.005 /* of the longest entry: a long tree leaves out what is less */
-#define SHORT_TREE 24
+#define SMALL_PART 0.005 /* of the longest entry */
+#define FEWEST_EDGES 40
 
 static const struct call_edge *edge_at(const GArray *tree, guint index)
 {
@@ -20,6 +21,24 @@ static void add_part(const struct html *html, struct sheet *sheet, const struct 
     sheet__bar(sheet, html__time(part->time), longest,
                html__routine_colour(html, part->row->routine));
     sheet__quantity(sheet, html__count(part->calls, part->complete));
+}
+
+static int longest_first(gconstpointer left, gconstpointer right)
+{
+    return amount__larger_first(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The seconds that put an entry among the FEWEST_EDGES longest. */
+static double time_to_beat(const GArray *tree)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+    if (tree->len <= FEWEST_EDGES)
+        return 0;
+    for (guint i = 0; i < tree->len; i++)
+        g_array_append_vals(times, &edge_at(tree, i)->part.time.ns, 1);
+    g_array_sort(times, longest_first);
+    return html__span(g_array_index(times, uint64_t, FEWEST_EDGES - 1)).value;
 }
 
 /* The entries of `least` seconds or more, those whose time is in doubt, and all above them. The
@@ -70,7 +89,7 @@ static void write_tree(const struct html *html, const GArray *tree)
         {0},
     };
     struct sheet sheet = {.out = html->out, .columns = columns, .keeps_order = true};
-    g_autoptr(GPtrArray) kept = prune(tree, tree->len > SHORT_TREE ? SMALL_PART * longest : 0);
+    g_autoptr(GPtrArray) kept = prune(tree, MIN(SMALL_PART * longest, time_to_beat(tree)));
     guint shown = MIN(kept->len, MOST_EDGES);
 
     g_string_append(html->out, "<h3>Call tree</h3>");

@@ -40,8 +40,10 @@ struct quantity html__span(uint64_t ns)
 
 struct quantity html__count(uint64_t count, bool complete)
 {
-    return html__quantity((double)count, UNIT_COUNT,
-                          complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND);
+    /* "At least nothing" says nothing. */
+    enum quality partial = count ? QUALITY_LOWER_BOUND : QUALITY_UNKNOWN;
+
+    return html__quantity((double)count, UNIT_COUNT, complete ? QUALITY_EXACT : partial);
 }
 
 struct quantity html__measure(struct measure measure, enum unit unit)
@@ -85,6 +87,6 @@ void html__routine_cell(const struct html *html, struct sheet *sheet, const stru
 void html__note_rest(const struct html *html, guint shown, guint all, const char *what)
 {
     if (shown < all)
-        document__note(html->out, "Shown: %s of %s %s; --format json has the rest.",
+        document__note(html->out, "The page holds %s of %s %s; --format json has the rest.",
                        unit__text(UNIT_COUNT, shown).text, unit__text(UNIT_COUNT, all).text, what);
 }

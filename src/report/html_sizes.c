@@ -32,6 +32,14 @@ static double size_of(const struct shape *shape)
     return count ? exp(sum / count) : 0;
 }
 
+static struct label name_size(const struct shape *shape)
+{
+    g_auto(GStrv) names = g_strsplit(shape->names, " ", SHAPE_SIZES);
+    g_autofree char *list = g_strjoinv(", ", names);
+
+    return label__of("%s%s", g_strv_length(names) > 1 ? "geometric mean of " : "", list);
+}
+
 /* The routine's shapes that have a size and a rate, the longest first. The caller owns the array.
  */
 static GPtrArray *points_of(const GArray *shapes, const struct routine_summary *row)
@@ -52,8 +60,7 @@ static void write_chart(const struct html *html, const GPtrArray *points)
 {
     const struct shape_summary *first = points->pdata[0];
     const struct routine_summary *row = first->row;
-    const char *names = first->shape.names;
-    struct label size = label__of("%s%s", strchr(names, ' ') ? "geometric mean of " : "", names);
+    struct label size = name_size(&first->shape);
     struct quantity rate = html__measure(work__of_routine(row).gflops, UNIT_NUMBER);
     struct chart *chart = chart__new(CHART_POINTS, (struct axis){.title = size.text, .log = true},
                                      (struct axis){.title = "GFLOP/s"});

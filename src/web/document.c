@@ -102,7 +102,7 @@ void document__tile(GString *out, const char *name, struct quantity value, const
 void document__key(GString *out)
 {
     static const char *const meanings[CERTAINTIES] = {"exact", "estimate", "at least", "at most",
-                                                      "not known"};
+                                                      "unknown"};
 
     g_string_append(out, "<ul class=\"key\">");
     for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {

@@ -101,8 +101,8 @@ static struct label format(enum unit unit, double value, bool trim)
 {
     static const char *const times[] = {"ns", "µs", "ms", "s", NULL};
     static const char *const bytes[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL};
-    static const char *const flops[] = {"flop",  "kflop", "Mflop", "Gflop",
-                                        "Tflop", "Pflop", "Eflop", NULL};
+    static const char *const flops[] = {"FLOP",  "kFLOP", "MFLOP", "GFLOP",
+                                        "TFLOP", "PFLOP", "EFLOP", NULL};
 
     switch (unit) {
     case UNIT_COUNT:

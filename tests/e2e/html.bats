@@ -152,7 +152,7 @@ paper_is() {
     while read -r heading; do
         grep -qF "$heading" page.txt
     done < <(evaluate 'all("h2").map((heading) => heading.textContent).join("\n")')
-    grep -qE 'dgemm_ +25.7% .* 300 Gflop +29.1' page.txt
+    grep -qE 'dgemm_ +25.7% .* 300 GFLOP +29.1' page.txt
     run ! grep -F 'Light / dark' page.txt
     # The page's mean grey, from 0 to 255.
     pdftoppm -gray -r 10 -singlefile page.pdf first

@@ -64,11 +64,11 @@ TEST(routines_shapes_and_callers_have_their_figures_and_marks)
     AUTO_PROFILE profile = showcase(2, "");
     g_autofree char *text = read_page(profile);
 
-    assert_has(text, "|dgemm_|25.7%|5.15 s||5.15 s|80|0|200 µs|273 ms|150 Gflop|29.1\n");
+    assert_has(text, "|dgemm_|25.7%|5.15 s||5.15 s|80|0|200 µs|273 ms|150 GFLOP|29.1\n");
     assert_has(text, "|ddot_|~4.5%|~901 ms|60.0 ms|~901 ms|≥5,000|≥5,000|≤200 ns|≥200 ns|?|?\n");
     assert_has(text, "|dnrm2_|≥3.0%|≥600 ms||≥600 ms|30|");
     assert_has(text, "|dsyev_|?|?||?|2|2|?|?|?|?\n");
-    assert_has(text, "|dgemm_|m=1600 n=1600 k=1600|4.37 s|16|131 Gflop|30.0\n");
+    assert_has(text, "|dgemm_|m=1600 n=1600 k=1600|4.37 s|16|131 GFLOP|30.0\n");
     assert_has(text, "|m=100 n=100 k=100, 3.20 ms, GFLOP/s: 10.0");
     assert_has(text, "|131 µs to 262 µs: 16|");
     assert_has(text, "|128 ns to 256 ns: ≥5,000");
@@ -121,7 +121,7 @@ TEST(thousands_of_ranks_and_routines_make_a_small_page_that_says_what_it_left_ou
 
     g_autofree char *page = print(profile, "html");
     assert_in_range(strlen(page), 0, 1500000);
-    assert_has(page, "Shown: 1,000 of 3,007 routines");
+    assert_has(page, "The page holds 1,000 of 3,007 routines");
     assert_has(page, "the most in all is 35.1%, in rank 1)");
     assert_has(page, "The first 64 ranks");
 }
@@ -136,6 +136,30 @@ TEST(any_profile_makes_a_sound_page)
     }
 }
 
+TEST(a_long_call_tree_keeps_what_is_above_its_long_entries)
+{
+    struct showcase parts = {.profile = example("node1"), .suffix = ""};
+    AUTO_PROFILE profile = parts.profile;
+    uint32_t driver = blas(profile, "driver"), brief = blas(profile, "brief");
+
+    parts.process = add_process(profile, 7);
+    parts.thread = add_thread(parts.process, 7);
+    showcase_calls(&parts, driver, 1, SECOND);
+    showcase_site(&parts, driver, PROFILE_NONE, 1, SECOND);
+    showcase_calls(&parts, brief, 1, 1);
+    showcase_site(&parts, brief, driver, 1, 1);
+    for (uint64_t i = 1; i <= 60; i++) {
+        g_autofree char *name = g_strdup_printf("leaf%d", (int)i);
+
+        showcase_calls(&parts, blas(profile, name), 1, i * MICROSECOND);
+        showcase_site(&parts, blas(profile, name), brief, 1, i * MICROSECOND);
+    }
+
+    g_autofree char *text = read_page(profile);
+    assert_has(text, "|driver|1.00 s|1\n|brief|1 ns|1\n|leaf60|60.0 µs|1\n");
+    assert_has(text, "|leaf22|22.0 µs|1\n\nThe page holds 41 of 62 entries");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +167,7 @@ int main(void)
         cmocka_unit_test(the_verdict_follows_the_least_sure_figure),
         cmocka_unit_test(a_profile_without_calls_claims_no_figures),
         cmocka_unit_test(routines_shapes_and_callers_have_their_figures_and_marks),
+        cmocka_unit_test(a_long_call_tree_keeps_what_is_above_its_long_entries),
         cmocka_unit_test(mpi_has_ranks_calls_regions_sizes_and_pairs),
         cmocka_unit_test(a_missing_rank_is_warned_of_and_is_not_shown_as_idle),
         cmocka_unit_test(

@@ -18,7 +18,7 @@ TEST(numbers_have_three_digits_and_a_fitting_unit)
     assert_shown(604800, UNIT_SECONDS, "604,800 s");
     assert_shown(1000, UNIT_BYTES, "1,000 B");
     assert_shown(1536, UNIT_BYTES, "1.50 KiB");
-    assert_shown(2.5e12, UNIT_FLOPS, "2.50 Tflop");
+    assert_shown(2.5e12, UNIT_FLOPS, "2.50 TFLOP");
     assert_shown(0.256, UNIT_SHARE, "25.6%");
     assert_shown(0.01234, UNIT_NUMBER, "0.0123");
     assert_shown(1234567, UNIT_COUNT, "1,234,567");
