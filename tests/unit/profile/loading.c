@@ -1,5 +1,6 @@
 /* Files that are not whole profiles are refused, with the cause. */
 #include "folder.h"
+#include "profile/lines.h"
 #include "profile/record.h"
 #include "profile/store.h"
 #include "seeded.h"
@@ -110,6 +111,23 @@ TEST(every_index_and_value_of_a_detail_is_checked)
     assert_refused(HEADER("'mpi_pair':1") "{'type':'mpi_pair'}\n" END, "before any process");
 }
 
+TEST(the_sample_has_every_type_of_record)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct lines *lines = lines__open(SAMPLE, STORE_MAX_LINE, STORE_MAX_BYTES);
+    const char *line;
+    size_t length;
+
+    while (lines__next(lines, &line, &length) == LINE_READ)
+        g_string_append(text, line);
+    lines__close(lines);
+    for (int type = 0; type < RECORD_TYPES; type++) {
+        g_autofree char *start = g_strdup_printf("{\"type\":\"%s\"", record__name(type));
+
+        assert_contains(text->str, start);
+    }
+}
+
 TEST(limits_are_stated)
 {
     g_autofree char *spaces = g_strnfill(STORE_MAX_LINE + 1, ' ');
@@ -179,6 +197,7 @@ int main(void)
         cmocka_unit_test(a_directory_and_a_missing_file_are_refused),
         cmocka_unit_test(damage_is_named_with_its_line),
         cmocka_unit_test(every_index_and_value_of_a_detail_is_checked),
+        cmocka_unit_test(the_sample_has_every_type_of_record),
         cmocka_unit_test(limits_are_stated),
         cmocka_unit_test(unknown_fields_and_records_are_skipped),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),

@@ -169,8 +169,10 @@ TEST(ten_thousand_processes_keep_their_total_in_every_format)
     assert_contains(json, "\"pid\":10000,");
 }
 
-/* A real run, saved in version 1. The program made 3 calls of dgemm_ and each of two children 2,
- * while ddot_ was shed. By its own clock, its one dsyev_ took 0.348174 s, on a second thread. */
+/* Three real runs, saved in version 1. In the first, the program made 3 calls of dgemm_ and each of
+ * two children 2, while ddot_ was shed. By its own clock, its one dsyev_ took 0.348174 s, on a
+ * second thread. In the second, two ranks sent each other 4 messages within a region. The third
+ * multiplied matrices of order 4 twice. */
 TEST(the_sample_of_version_1_still_reads_the_same)
 {
     AUTO_PROFILE profile = profile__load("tests/samples/profile-v1.peak", NULL);
@@ -182,12 +184,15 @@ TEST(the_sample_of_version_1_still_reads_the_same)
     expect(report, "routines.0",
            "'name':'ddot_', 'group':'BLAS', 'calls':13677, 'complete':false,"
            "'total_s':0.768786313, 'total_quality':'estimate', 'sampled_s':0.732795566");
-    expect(report, "routines.1", "'name':'dsyev_', 'calls':1, 'total_quality':'exact'");
-    expect(report, "routines.2", "'name':'dgemm_', 'calls':7, 'total_s':0.051192832");
+    expect(report, "routines.2", "'name':'dsyev_', 'calls':1, 'total_quality':'exact'");
+    expect(report, "routines.5", "'name':'dgemm_', 'calls':7, 'total_s':0.051192832");
     expect(report, "gaps.0", "'reason':'shed', 'routine':'ddot_', 'sampled':true, 'processes':3");
     expect(report, "processes",
            "'0.threads.1.routines.0.name':'dsyev_', '2.comm':'steps', '2.routines.0.calls':2");
-    assert_true(fabs(json_real_value(at(report, "routines.1.total_s")) - 0.348174) < 1e-4);
+    expect(report, "routines.7", "'flops':256.0, 'shapes.0.sizes.k':4, 'callers.0.line':49");
+    expect(report, "mpi", "'pairs.0.to':1, 'pairs.0.messages':4, 'regions.0.name':'solve'");
+    assert_true(json_array_size(at(report, "timeline.libraries")) > 0);
+    assert_true(fabs(json_real_value(at(report, "routines.2.total_s")) - 0.348174) < 1e-4);
     assert_contains(json_string_value(at(report, "runs.0.notes.0")), "time on the GPU");
 }
 
