@@ -69,14 +69,14 @@ __noinline int mpi_read_envelope(__u64 serial)
     call->partner = mpi_world_rank(caller->pid, call->comm, call->peer);
     if (call->partner == RANK_NULL)
         call->is_send = false;
-    else if (call->partner >= 0 && call->peer >= 0 && is_mpich(process) &&
+    else if (call->partner >= 0 && call->peer >= 0 && is_mpich(process) && process->world.members &&
              call->comm != MPICH_WORLD &&
              !mpi_maps_own_rank(caller->pid, comm_object(process, call->comm)))
         call->partner = RANK_UNKNOWN;
     return 0;
 }
 
-/* The arguments of a call on requests that exist. */
+/* The arguments of a call on handles that exist. */
 __noinline int mpi_read_requests(__u64 serial)
 {
     struct mpi_caller *caller = find_caller(serial);
@@ -90,9 +90,10 @@ __noinline int mpi_read_requests(__u64 serial)
     caller->request_count = signature->request_count == NO_ARGUMENT
                                 ? 1
                                 : mpi_pointer_argument(signature->request_count);
-    if (signature->action == ACTION_FREE) {
+    if (signature->action == ACTION_FREE || signature->action == ACTION_FREE_COMM) {
         struct mpi_request_key key = {caller->pid, read_handle(process, caller->request, 0)};
 
+        caller->request = 0;
         bpf_map_delete_elem(&mpi_requests, &key);
         return mpi_end_receive(serial, key.handle, 0);
     }
@@ -118,7 +119,7 @@ static __always_inline void start_description(struct mpi_caller *caller, __u64 r
     call->bytes = signature->data.extent == EXTENT_NONE ? BYTES_NONE : BYTES_UNKNOWN;
     call->partner = has_partner ? RANK_UNKNOWN : RANK_NONE;
     call->is_send = signature->action == ACTION_SEND || signature->action == ACTION_START;
-    caller->status = caller->request = caller->request_count = 0;
+    caller->status = caller->request = caller->new_comm = caller->request_count = 0;
 }
 
 /* What does not depend on the library's ABI. Returns whether the arguments can be understood. */
@@ -161,6 +162,7 @@ static __always_inline int read_mpi_arguments(struct mpi_caller *caller, __u64 s
     if (signature->requests != NO_ARGUMENT)
         return mpi_read_requests(serial);
     caller->request = pointer_argument(signature->request);
+    caller->new_comm = pointer_argument(signature->new_comm);
     mpi_read_envelope(serial);
     if (call->bytes == BYTES_NONE)
         return 0;
@@ -221,7 +223,7 @@ __noinline int mpi_read_results(__u64 serial)
     if (caller->request)
         caller->request = read_handle(process, caller->request, 0);
     else if (awaits_status(caller))
-        take_status(process, caller->pid, &caller->call, caller->status);
+        take_status(process, caller, &caller->call, caller->status);
     return 0;
 }
 
@@ -266,6 +268,8 @@ static __always_inline bool finish_call(struct mpi_caller *caller, __u64 serial,
 {
     __u8 action = caller->signature.action;
 
+    if (returned && caller->new_comm)
+        mpi_keep_duplicate(serial);
     if (action == ACTION_INIT) {
         mpi_end_init(caller->pid);
         mpi_learn_world(caller->pid);
@@ -273,7 +277,7 @@ static __always_inline bool finish_call(struct mpi_caller *caller, __u64 serial,
         start_requests(caller, serial);
     } else if (action == ACTION_COMPLETE && returned) {
         complete_requests(caller, serial);
-    } else if (action != ACTION_FREE && returned && (caller->request || caller->status)) {
+    } else if (returned && (caller->request || caller->status)) {
         mpi_read_results(serial);
         if (caller->request) {
             mpi_end_receive(serial, caller->request, 0);

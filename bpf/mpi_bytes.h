@@ -113,7 +113,8 @@ __noinline __s64 mpi_sum_typed(__u64 serial, __u64 counts, __u64 types, __u64 ra
 }
 
 /* `counts` and `types` are the arguments: each one value or an array, as `extent` says. */
-static __always_inline __s64 extent_bytes(const struct mpi_caller *caller, __u64 serial, __u32 extent, __u64 counts, __u64 types)
+static __always_inline __s64 extent_bytes(const struct mpi_caller *caller, __u64 serial,
+                                          __u32 extent, __u64 counts, __u64 types)
 {
     __u32 count_size = caller->signature.count_size;
     __s64 count = count_size == 8 ? (__s64)counts : (__s32)counts;

@@ -1,5 +1,5 @@
-/* Datatypes, communicators and statuses, read out of the library's memory at each use. So nothing
- * here depends on having seen an object being made. */
+/* Datatypes, communicators and statuses, read out of the library's memory at each use. So it does
+ * not matter whether an object was seen being made. */
 #pragma once
 
 #include "argument.h"
@@ -27,12 +27,14 @@ enum rank_map_mode {
     MAP_WORLDS_TABLE = 10,
 };
 
-/* An intercommunicator has that of its own group next. */
+/* The start of such a map. An intercommunicator has that of its own group next. */
 struct rank_map {
     __u32 mode, world, size;
     __s32 offset, stride, block;
-    __u64 owner, table;
 };
+
+#define RANK_MAP_TABLE 32
+#define RANK_MAP_SIZE 40
 
 struct mpi_status {
     __s64 bytes;
@@ -152,8 +154,11 @@ static __always_inline __s32 mpich_map_rank(__u64 address, __u32 rank)
 
     if (bpf_probe_read_user(&map, sizeof(map), (void *)address) || rank >= map.size)
         return -1;
-    if (map.mode == MAP_WORLDS_TABLE)
-        return read_int(map.table + 8ULL * rank) ? -1 : read_int(map.table + 8ULL * rank + 4);
+    if (map.mode == MAP_WORLDS_TABLE) {
+        __s64 pair = read_signed(read_word(address + RANK_MAP_TABLE) + 8ULL * rank);
+
+        return (__u32)pair ? -1 : pair >> 32;
+    }
     if (map.world)
         return -1;
     switch (map.mode & ~1) {
@@ -166,7 +171,7 @@ static __always_inline __s32 mpich_map_rank(__u64 address, __u32 rank)
     case MAP_BLOCKS:
         return map.offset + rank / (__u32)map.block * (map.stride - map.block) + rank;
     case MAP_TABLE:
-        return read_int(map.table + 4ULL * rank);
+        return read_int(read_word(address + RANK_MAP_TABLE) + 4ULL * rank);
     default:
         return -1;
     }
@@ -192,7 +197,7 @@ __noinline int mpi_maps_own_rank(__u32 pid, __u64 comm)
     __u64 map = comm + process->world.members;
     __u32 rank = read_int(comm + process->layout.comm_rank);
     return mpich_map_rank(map, rank) == process->world.rank ||
-           mpich_map_rank(map + sizeof(struct rank_map), rank) == process->world.rank;
+           mpich_map_rank(map + RANK_MAP_SIZE, rank) == process->world.rank;
 }
 
 static __always_inline __s32 translate_rank(const struct mpi_process *process, __u64 comm,
@@ -209,6 +214,20 @@ static __always_inline __s32 translate_rank(const struct mpi_process *process, _
 
     __u64 name = open_mpi_name(read_word(group + world->members), rank, world->name);
     return (__u32)name == world->job ? name >> 32 : -1;
+}
+
+/* Duplicates are known only where ranks cannot be translated. */
+static __always_inline bool is_like_world(const struct mpi_process *process, __u32 pid,
+                                          __u64 handle)
+{
+    struct mpi_request_key key = {pid, handle};
+
+    if (handle == process->world.handle)
+        return handle;
+
+    struct mpi_call *kept =
+        process->world.members ? NULL : bpf_map_lookup_elem(&mpi_requests, &key);
+    return kept && kept->epoch == mpi_epochs[MEMORY_DUPLICATES];
 }
 
 /* The world rank of a peer in a communicator, or one of the RANK_ values. */
@@ -228,7 +247,7 @@ __noinline int mpi_world_rank(__u32 pid, __u64 handle, int peer)
         return world->rank;
 
     __s32 rank = peer;
-    if (!handle || handle != world->handle) {
+    if (!is_like_world(process, pid, handle)) {
         __u64 comm = comm_object(process, handle);
 
         rank = comm && world->members ? translate_rank(process, comm, peer) : -1;
@@ -243,7 +262,7 @@ static __always_inline bool try_rank_map(struct mpi_process *process, __u32 offs
     __u64 world = process->layout.comms.builtin + offset;
     __u64 self = world + process->layout.comms.stride;
 
-    if (offset + 2 * sizeof(struct rank_map) > process->layout.comms.stride ||
+    if (offset + 2 * RANK_MAP_SIZE > process->layout.comms.stride ||
         read_word(world) != MAP_DIRECT + 1 || (__u32)read_int(world + 8) != size ||
         read_word(self) != MAP_OFFSET + 1 ||
         read_word(self + 8) != ((__u64)process->world.rank << 32 | 1))
@@ -310,11 +329,10 @@ __noinline int mpi_learn_world(__u32 pid)
     return 0;
 }
 
+/* `fields` is room to read it into. */
 static __always_inline bool read_status(const struct mpi_process *process, __u64 address,
-                                        struct mpi_status *status)
+                                        __u32 *fields, struct mpi_status *status)
 {
-    __u32 fields[6];
-
     if (IS_IGNORED(address) || bpf_probe_read_user(fields, STATUS_SIZE(process), (void *)address))
         return false;
     if (is_mpich(process))

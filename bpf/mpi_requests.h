@@ -23,12 +23,13 @@ static __always_inline bool awaits_status(const struct mpi_caller *caller)
 }
 
 /* Completes a receive from its status. One that does not fit what was asked for is not believed. */
-static __always_inline void take_status(const struct mpi_process *process, __u32 pid,
-                                        struct mpi_call *call, __u64 address)
+static __always_inline void take_status(const struct mpi_process *process,
+                                        struct mpi_caller *caller, struct mpi_call *call,
+                                        __u64 address)
 {
     struct mpi_status status;
 
-    if (!read_status(process, address, &status))
+    if (!read_status(process, address, caller->status_fields, &status))
         return;
     if (status.cancelled) {
         call->bytes = 0;
@@ -40,7 +41,7 @@ static __always_inline void take_status(const struct mpi_process *process, __u32
     call->bytes = status.bytes;
     call->tag = status.tag;
     if (call->partner == RANK_ANY)
-        call->partner = mpi_world_rank(pid, call->comm, status.source);
+        call->partner = mpi_world_rank(caller->pid, call->comm, status.source);
 }
 
 /* Records the receive that the thread keeps under the handle, if there is one. `status` is 0 if the
@@ -61,7 +62,7 @@ __noinline int mpi_end_receive(__u64 serial, __u64 handle, __u64 status)
     caller->kept_receives--;
     bpf_map_delete_elem(&mpi_requests, &key);
     if (caller->finished.epoch == mpi_epochs[MEMORY_RECEIVES])
-        take_status(process, caller->pid, &caller->finished, status);
+        take_status(process, caller, &caller->finished, status);
     return record_mpi_call(serial);
 }
 
@@ -88,6 +89,23 @@ __noinline int mpi_keep_request(__u64 serial)
         return false;
     caller->kept_receives++;
     return true;
+}
+
+__noinline int mpi_keep_duplicate(__u64 serial)
+{
+    struct mpi_caller *caller = find_caller(serial);
+    struct mpi_process *process = caller ? find_mpi_process(caller->pid) : NULL;
+
+    if (!process || process->world.members || !remembers(process, MEMORY_DUPLICATES) ||
+        !is_like_world(process, caller->pid, caller->call.comm))
+        return 0;
+
+    struct mpi_request_key key = {caller->pid, read_handle(process, caller->new_comm, 0)};
+    caller->call.pid = caller->pid;
+    caller->call.epoch = mpi_epochs[MEMORY_DUPLICATES];
+    process->has_requests = true;
+    bpf_map_update_elem(&mpi_requests, &key, &caller->call, BPF_ANY);
+    return 0;
 }
 
 /* A wait or test overwrites the handles of the requests that it completes. */
@@ -154,7 +172,8 @@ __noinline int mpi_start_request(__u64 serial, __u64 index)
         message->partner = RANK_UNKNOWN;
         message->is_send = true;
     }
-    message->ns = call->ns < 0 ? NOT_TIMED : (__s64)((__u64)call->ns / (__u32)caller->request_count);
+    message->ns =
+        call->ns < 0 ? NOT_TIMED : (__s64)((__u64)call->ns / (__u32)caller->request_count);
     call->partner = !index || call->partner == message->partner ? message->partner : RANK_NONE;
     if (message->bytes == BYTES_UNKNOWN)
         call->bytes = BYTES_UNKNOWN;

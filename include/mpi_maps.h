@@ -15,6 +15,8 @@ enum mpi_action {
     ACTION_COMPLETE,
     ACTION_START,
     ACTION_FREE,
+    ACTION_DUPLICATE,
+    ACTION_FREE_COMM,
     ACTION_PCONTROL,
     ACTION_INIT,
     ACTION_FINALIZE,
@@ -47,7 +49,7 @@ struct mpi_signature {
     __u8 count_size;
     struct mpi_data data, in_place; /* the second holds if `buffer` is MPI_IN_PLACE */
     __u8 buffer, partitions, peer, tag, comm, status;
-    __u8 request; /* one that the call makes */
+    __u8 request, new_comm; /* which the call makes */
     __u8 requests, request_count, flag, done_count, indices;
 };
 
@@ -74,15 +76,16 @@ struct mpi_layout {
     __u32 comm_local, comm_peers, group_size;
     __u64 world_pointer; /* Open MPI's */
     struct mpich_pool types, comms;
-    __u64 code_start, code_size; /* of the library, unless it is part of the program */
+    __u64 code_start,
+        code_size; /* of the library, unless the program's calls come from there too */
 };
 
 /* What MPI_COMM_WORLD shows once MPI is initialised. */
 struct mpi_world {
     __u64 handle;
     __s32 rank, size; /* size is 0 until all of this is known */
-    __u32 members;    /* the offset of MPICH's rank map, or of the process list in Open MPI's group */
-    __u32 name, job;  /* Open MPI: the offset of a process's name, and the job in our own */
+    __u32 members; /* the offset of MPICH's rank map, or of the process list in Open MPI's group */
+    __u32 name, job; /* Open MPI: the offset of a process's name, and the job in our own */
 };
 
 /* A region is known by a hash of its name, or is one of these. */
@@ -92,7 +95,7 @@ struct mpi_world {
 struct mpi_process {
     struct mpi_layout layout;
     __u32 execs;
-    __u8 sees_requests; /* every routine that makes one is probed */
+    __u8 sees_requests; /* all routines of the group are probed */
 
     /* Written by the BPF side. */
     __u8 has_called, has_regions, has_requests, missed_region;
@@ -107,6 +110,7 @@ struct mpi_process {
 enum mpi_memory {
     MEMORY_RECEIVES,
     MEMORY_PERSISTENT,
+    MEMORY_DUPLICATES,
     MEMORY_REGIONS,
     MEMORIES,
 };
@@ -136,8 +140,8 @@ struct mpi_call {
     __u32 pid, epoch; /* while it is kept under a request */
 };
 
-/* A receive is kept under its thread's serial until a status tells what came. A persistent request
- * is kept under the pid, which no serial equals. */
+/* A receive is kept under its thread's serial until a status tells what came. A persistent request,
+ * or a duplicate of MPI_COMM_WORLD, is kept under the pid, which no serial equals. */
 struct mpi_request_key {
     __u64 owner, handle;
 };
@@ -196,10 +200,12 @@ struct mpi_caller {
     struct mpi_signature signature;
     struct mpi_call call;
     /* The arguments that are needed when the call returns. */
-    __u64 status, request, flag, done_count, indices;
+    __u64 status, request, new_comm, flag, done_count, indices;
     __s32 request_count;
     __u32 kept_receives;
 
+    /* Working space, for which the stack has no room. */
+    __u32 status_fields[6];
     struct mpi_call finished;
     struct mpi_key key, last[MPI_TABLES];
     struct mpi_sums fresh;

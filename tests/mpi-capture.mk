@@ -5,16 +5,16 @@ MPI_TEST_SOURCES := $(addprefix tests/programs/mpi/,traffic.c objects.c collecti
 
 .PHONY: test-programs mpi-capture-programs
 test-programs: mpi-capture-programs
-mpi-capture-programs: $(MPI_TESTS)/serial $(foreach library,openmpi mpich,\
+mpi-capture-programs: $(MPI_TESTS)/serial $(MPI_TESTS)/lookalike $(foreach library,openmpi mpich,\
 	$(addprefix $(MPI_TESTS)/$(library)/,traffic wrapper.so ring1 ring2 ring3))
 
-$(MPI_TESTS)/serial: tests/programs/mpi/serial.c
+$(MPI_TESTS)/serial $(MPI_TESTS)/lookalike: $(MPI_TESTS)/%: tests/programs/mpi/%.c
 	@mkdir -p $(@D)
 	$(CC) $(MPI_TEST_FLAGS) -o $@ $<
 
 $(MPI_TESTS)/%/traffic: $(MPI_TEST_SOURCES) tests/programs/mpi/traffic.h
 	@mkdir -p $(@D)
-	mpicc.$* $(MPI_TEST_FLAGS) -pthread -o $@ $(MPI_TEST_SOURCES)
+	mpicc.$* $(MPI_TEST_FLAGS) -pthread -Wl,-z,lazy -o $@ $(MPI_TEST_SOURCES)
 
 $(MPI_TESTS)/%/wrapper.so: tests/programs/mpi/wrapper.c
 	@mkdir -p $(@D)

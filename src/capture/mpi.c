@@ -183,6 +183,8 @@ static unsigned memories_fed_by(const struct family *family)
             memories |= 1 << MEMORY_RECEIVES;
         if (signature.is_persistent || signature.action == ACTION_FREE)
             memories |= 1 << MEMORY_PERSISTENT;
+        if (signature.action == ACTION_FREE_COMM)
+            memories |= 1 << MEMORY_DUPLICATES;
         if (signature.action == ACTION_PCONTROL)
             memories |= 1 << MEMORY_REGIONS;
     }

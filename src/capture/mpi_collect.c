@@ -187,7 +187,8 @@ static GArray *read_table(int map, size_t value_size, GArray *values)
 static void take_requests(const struct reading *reading)
 {
     g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct mpi_call));
-    g_autoptr(GArray) keys = read_table(reading->mpi->maps.requests, sizeof(struct mpi_call), calls);
+    g_autoptr(GArray) keys =
+        read_table(reading->mpi->maps.requests, sizeof(struct mpi_call), calls);
 
     for (unsigned i = 0; i < keys->len; i++) {
         const struct mpi_request_key *key = &g_array_index(keys, struct mpi_request_key, i);
@@ -262,10 +263,11 @@ static void note_limits(const struct harvest *harvest, const struct mpi_process 
                    comm);
     else if (!entry->layout.type_size || !entry->layout.comm_rank ||
              (entry->world.size && !entry->world.members))
-        notes__add(run,
-                   "Not all objects of the MPI library of %s could be read, so bytes of derived "
-                   "datatypes, or partners outside MPI_COMM_WORLD, may be unknown.",
-                   comm);
+        notes__add(
+            run,
+            "Not all objects of the MPI library of %s could be read, so bytes of derived "
+            "datatypes, or partners outside MPI_COMM_WORLD and its duplicates, may be unknown.",
+            comm);
     if (entry->missed_region)
         notes__add(run,
                    "%s closed an MPI region whose opening was not recorded, so some calls are not "

@@ -8,8 +8,8 @@
  *
  *   n t  count and type     N T  those that hold if the buffer b is MPI_IN_PLACE
  *   p    peer or root       g    tag          c  communicator   s  status   P  partitions
- *   r    a new request      R    requests     k  their number   f  flag
- *   d    how many are done  i    their indices
+ *   r    a new request      R    handles      k  their number   f  flag
+ *   d    how many are done  i    their indices            C  a new communicator
  *
  * A routine's nonblocking, persistent and large-count forms follow from its blocking one. */
 static const struct pattern {
@@ -19,8 +19,14 @@ static const struct pattern {
     enum mpi_extent extent, in_place;
 } patterns[] = {
     {"", "", ACTION_OTHER, EXTENT_NONE, EXTENT_NONE},
-#define PLAIN(names, arguments, action) {names, arguments, action, EXTENT_NONE, EXTENT_NONE}
-#define DATA(names, arguments, action, extent) {names, arguments, action, extent, EXTENT_NONE}
+#define PLAIN(names, arguments, action)                                                            \
+    {                                                                                              \
+        names, arguments, action, EXTENT_NONE, EXTENT_NONE                                         \
+    }
+#define DATA(names, arguments, action, extent)                                                     \
+    {                                                                                              \
+        names, arguments, action, extent, EXTENT_NONE                                              \
+    }
     DATA(" send bsend rsend ssend ", ".ntpgc", ACTION_SEND, EXTENT_ONCE),
     DATA(" psend ", ".Pntpgc.", ACTION_SEND, EXTENT_ONCE),
     DATA(" sendrecv ", ".ntpg.....c", ACTION_SEND, EXTENT_ONCE),
@@ -40,8 +46,11 @@ static const struct pattern {
     DATA(" start ", "R", ACTION_START, EXTENT_UNKNOWN),
     DATA(" startall ", "kR", ACTION_START, EXTENT_UNKNOWN),
     PLAIN(" request_free ", "R", ACTION_FREE),
-    PLAIN(" comm_idup ", "..r", ACTION_OTHER),
-    PLAIN(" comm_idup_with_info ", "...r", ACTION_OTHER),
+    PLAIN(" comm_dup ", "cC", ACTION_DUPLICATE),
+    PLAIN(" comm_dup_with_info ", "c.C", ACTION_DUPLICATE),
+    PLAIN(" comm_idup ", "cCr", ACTION_DUPLICATE),
+    PLAIN(" comm_idup_with_info ", "c.Cr", ACTION_DUPLICATE),
+    PLAIN(" comm_free comm_disconnect ", "R", ACTION_FREE_COMM),
     PLAIN(" grequest_start ", "....r", ACTION_OTHER),
 
     PLAIN(" barrier ", "c", ACTION_OTHER),
@@ -189,6 +198,7 @@ struct mpi_signature mpi_signatures__get(uint32_t number)
         .comm = place(arguments, 'c'),
         .status = place(arguments, 's'),
         .request = place(arguments, 'r'),
+        .new_comm = place(arguments, 'C'),
         .requests = place(arguments, 'R'),
         .request_count = place(arguments, 'k'),
         .flag = place(arguments, 'f'),

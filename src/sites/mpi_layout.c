@@ -12,6 +12,7 @@ enum landmark {
     COMM_REMOTE_SIZE,
     OPEN_MPI_WORLD,
     MPICH_DUP,
+    FORTRAN_SEND,
     LANDMARKS,
 };
 
@@ -24,6 +25,7 @@ static const char *const landmark_names[LANDMARKS] = {
     [OPEN_MPI_WORLD] = "ompi_mpi_comm_world_addr",
     /* MPI_DUP_FN, in every library that keeps MPICH's ABI. */
     [MPICH_DUP] = "MPIR_Dup_fn",
+    [FORTRAN_SEND] = "mpi_send_",
 };
 
 /* The parts of an MPICH handle. */
@@ -143,9 +145,7 @@ static void read_mpich(const struct survey *survey, struct mpi_layout *layout)
 
 static void find_code(const struct binary *binary, uint64_t address, struct mpi_library *library)
 {
-    library->code_address = address;
-    library->code_offset = binary__code_offset(binary, address);
-    for (unsigned i = 0; !binary->traits.is_program && i < binary->image.header.e_phnum; i++) {
+    for (unsigned i = 0; i < binary->image.header.e_phnum; i++) {
         const Elf64_Phdr *segment = &binary->image.segments[i];
 
         if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz) {
@@ -167,7 +167,10 @@ struct mpi_library mpi_layout__read(const struct binary *binary)
         g_str_has_prefix(binary->image.soname ?: "", "libmpi_abi"))
         return library;
     library.routines = g_hash_table_size(routines);
-    find_code(binary, survey.landmarks[COMM_RANK], &library);
+    library.code_address = survey.landmarks[COMM_RANK];
+    library.code_offset = binary__code_offset(binary, library.code_address);
+    if (!binary->traits.is_program && !survey.landmarks[FORTRAN_SEND])
+        find_code(binary, library.code_address, &library);
     if (survey.landmarks[OPEN_MPI_WORLD])
         read_open_mpi(&survey, layout);
     else if (survey.landmarks[MPICH_DUP])

@@ -5,7 +5,7 @@
 #include "sites/binary.h"
 
 struct mpi_library {
-    struct mpi_layout layout; /* its addresses are the file's own */
+    struct mpi_layout layout;           /* its addresses are the file's own */
     uint64_t code_address, code_offset; /* of one place in its code */
     unsigned routines;                  /* how many of the MPI group it defines */
 };

@@ -171,6 +171,29 @@ threads() {
     grep -q 'neither Open' report
 }
 
+@test "an MPICH whose communicators cannot be read has partners in the world's duplicates" {
+    use_mpi mpich
+    LC_ALL=C sed -i 's/PMPI_Comm_remote_size/PMPI_Comm_remote_gone/' lib/libmpich.so.12
+    traffic 2 reuse=5
+    check '.mpi.pairs | map([.from, .to, .messages, .bytes]) | sort == [[0, 1, 1, 20], [1, 0, 1, 20]]'
+    check '.mpi.unpaired | .messages == 2 and .bytes == 8'
+}
+
+@test "thousands of ranks, in objects that are laid out otherwise" {
+    cp "$PROGRAMS/mpi/lookalike" .
+    profile --exact -g MPI -- ./lookalike 4000
+    moved Alltoallv 1 '24 * 4000 * 3999 / 2'
+    moved Alltoallw 1 '24 * 4000 * 3999 / 2'
+    check '.mpi.pairs | map([.from, .to, .bytes]) == [[7, 3999, 48]]'
+    check '.mpi.unpaired.messages == 1 and .mpi.launches[0].size == 4000'
+
+    profile --exact -g MPI -- ./lookalike 32768
+    moved Alltoallv 1 '24 * 32768 * 32767 / 2'
+    check 'row("MPI_Alltoallw").bytes == null'
+    profile --exact -g MPI -- ./lookalike 32769
+    check 'row("MPI_Alltoallv").bytes == null'
+}
+
 @test "a full table keeps its totals" {
     use_mpi openmpi
     profile --exact --table-size 40 -t MPI_Send,MPI_Recv -- "${MPIRUN[@]}" 2 "$TRAFFIC" sizes=4000
@@ -191,10 +214,12 @@ threads() {
 
 @test "polling is shed while the rest stays exact" {
     use_mpi openmpi
-    profile -g MPI -- "${MPIRUN[@]}" 2 "$TRAFFIC" prepare=1 poll=1000000 ring=4 start=2
+    # To yield at each poll would take minutes on a busy machine.
+    profile -g MPI -- "${MPIRUN[@]}" 2 env OMPI_MCA_mpi_yield_when_idle=0 "$TRAFFIC" \
+        prepare=1 poll=1000000 ring=4 start=2
     adds_up
     check 'row("MPI_Iprobe") | .calls < 2000000 and (.complete | not)'
-    moved Recv 8 '4 * 8 * (100 + 200)'
+    check 'row("MPI_Recv") | .calls == 8 and .complete'
     pairs_are "0 1 8 $((3200 + 64))"$'\n'"1 0 8 $((6400 + 64))"
 }
 

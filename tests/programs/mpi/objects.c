@@ -43,7 +43,10 @@ static void exchange(MPI_Comm comm, int count)
     int is_inter, peers;
 
     MPI_Comm_test_inter(comm, &is_inter);
-    (is_inter ? MPI_Comm_remote_size : MPI_Comm_size)(comm, &peers);
+    if (is_inter)
+        MPI_Comm_remote_size(comm, &peers);
+    else
+        MPI_Comm_size(comm, &peers);
     for (int peer = 0; peer < peers; peer++)
         MPI_Isend(out, count * (peer + 1) + rank, MPI_CHAR, peer, 21, comm, &requests[peer]);
     for (int peer = 0; peer < peers; peer++)
@@ -57,6 +60,19 @@ void step_communicators(int count)
     for (int i = 0; i < comm_count; i++)
         exchange(comms[i], count + i);
     exchange(MPI_COMM_SELF, count);
+}
+
+/* Through a duplicate's duplicate, and then through a communicator that takes over its handle. */
+void step_reuse(int count)
+{
+    MPI_Comm first, second;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &first);
+    MPI_Comm_dup(first, &second);
+    MPI_Sendrecv_replace(in, count, MPI_INT, right, 23, left, 23, second, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&second);
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &second);
+    MPI_Sendrecv_replace(in, 1, MPI_INT, rank, 23, rank, 23, second, MPI_STATUS_IGNORE);
 }
 
 static void shift(int count, MPI_Datatype type)

@@ -209,14 +209,18 @@ static void step_stall(int number)
 
 static void run(const char *argument)
 {
-#define STEP(name) {#name, step_##name}
+#define STEP(name)                                                                                 \
+    {                                                                                              \
+#name, step_##name                                                                         \
+    }
     static const struct {
         const char *name;
         void (*run)(int);
-    } steps[] = {STEP(ring), STEP(halo), STEP(blind), STEP(replace), STEP(prepare), STEP(start),
-                 STEP(threads), STEP(sizes), STEP(poll), STEP(open), STEP(close), STEP(pause), STEP(stall),
-                 STEP(collectives), STEP(in_place), STEP(across), STEP(window), STEP(file),
-                 STEP(version_4), STEP(make), STEP(communicators), STEP(types)};
+    } steps[] = {STEP(ring),   STEP(halo),          STEP(blind), STEP(replace),     STEP(prepare),
+                 STEP(start),  STEP(threads),       STEP(sizes), STEP(poll),        STEP(open),
+                 STEP(close),  STEP(pause),         STEP(stall), STEP(collectives), STEP(in_place),
+                 STEP(across), STEP(window),        STEP(file),  STEP(version_4),   STEP(make),
+                 STEP(reuse),  STEP(communicators), STEP(types)};
     size_t length = strcspn(argument, "=");
 
     for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {

@@ -19,4 +19,5 @@ void step_version_4(int count);
 
 void step_make(int unused);
 void step_communicators(int count);
+void step_reuse(int count);
 void step_types(int count);
