@@ -12,10 +12,11 @@ static void free_both(struct both *both)
     summary__free(both->whole);
 }
 
-#define SUMMARIZE(name, profile)                                                                   \
+/* Declares `mpi`. */
+#define SUMMARIZE(profile)                                                                         \
     __attribute__((cleanup(free_both))) struct both both = {.whole =                               \
                                                                 summary__of_profile(profile)};     \
-    const struct mpi_summary *name = both.mpi = mpi_summary__new(both.whole)
+    const struct mpi_summary *mpi = both.mpi = mpi_summary__new(both.whole)
 
 #define expect_count(count, number, how)                                                           \
     do {                                                                                           \
@@ -54,7 +55,7 @@ TEST(there_is_none_without_mpi)
     AUTO_PROFILE profile = example("a");
 
     add_calls(add_main_thread(profile, 1), blas(profile, "dgemm_"), 1, SECOND);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     assert_null(mpi);
 }
 
@@ -65,7 +66,7 @@ TEST(a_ring_adds_up_without_its_launcher)
     profile__merge(profile, ring("a", 0, 1, 4));
     add_main_thread(profile, 1);
     process_at(profile, 4)->wall_ns = 100 * SECOND;
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
 
     const struct mpi_totals *totals = &mpi->totals;
     assert_int_equal(mpi->ranks->len, 4);
@@ -97,7 +98,7 @@ TEST(sizes_keep_their_buckets)
 
     for (size_t i = 0; i < G_N_ELEMENTS(bytes); i++)
         add_sends(profile, process, 0, 1, bytes[i]);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
 
     g_autoptr(GArray) octaves = mpi_sizes__by_octave(mpi->sizes);
     assert_int_equal(mpi->sizes->len, 5);
@@ -115,7 +116,7 @@ TEST(a_shed_send_makes_lower_bounds_of_that_rank)
     AUTO_PROFILE profile = ring("a", 0, 1, 2);
 
     shed(process_at(profile, 1), mpi_routine(profile, "MPI_Send"), true);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     expect_count(pair_at(mpi, 0)->traffic.calls, 100, QUALITY_EXACT);
     expect_count(pair_at(mpi, 1)->traffic.calls, 200, QUALITY_LOWER_BOUND);
     assert_int_equal(pair_at(mpi, 1)->traffic.time.quality, QUALITY_LOWER_BOUND);
@@ -132,7 +133,7 @@ TEST(a_gap_counts_where_no_call_was_seen)
     AUTO_PROFILE profile = ring("a", 0, 0, 2);
 
     shed(add_rank(profile, 1, 2), mpi_routine(profile, "MPI_Send"), false);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
 
     const struct mpi_call_summary *send = call_of(&mpi->totals, "MPI_Send");
     expect_count(send->traffic.calls, 100, QUALITY_LOWER_BOUND);
@@ -150,7 +151,7 @@ TEST(shed_polling_and_blas_leave_the_traffic_exact)
     shed(process_at(profile, 0), mpi_routine(profile, "MPI_Test"), true);
     shed(process_at(profile, 1), mpi_routine(profile, "MPI_Test"), true);
     shed(process_at(profile, 1), blas(profile, "dgemm_"), false);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     assert_true(mpi->pairs_complete);
     expect_count(mpi->totals.traffic.bytes, 300000, QUALITY_EXACT);
     expect_count(size_at(mpi->sizes, 0)->traffic.calls, 300, QUALITY_EXACT);
@@ -164,7 +165,7 @@ TEST(an_unknown_receiver_may_be_any)
     AUTO_PROFILE profile = ring("a", 0, 1, 2);
 
     add_sends(profile, process_at(profile, 0), PARTNER_UNKNOWN, 5, 8);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     expect_count(pair_at(mpi, 0)->traffic.calls, 100, QUALITY_LOWER_BOUND);
     expect_count(pair_at(mpi, 1)->traffic.calls, 200, QUALITY_EXACT);
     expect_count(mpi->unpaired.bytes, 40, QUALITY_EXACT);
@@ -179,7 +180,7 @@ TEST(unknown_sizes_are_not_zero)
     add_entry(process_at(profile, 0),
               (struct mpi_entry){mpi_routine(profile, "MPI_Bcast"), PROFILE_NONE, 0,
                                  MPI_SIZE_UNKNOWN, .calls = 9});
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     expect_count(call_of(&mpi->totals, "MPI_Bcast")->traffic.bytes, 0, QUALITY_UNKNOWN);
     expect_count(call_of(&mpi->totals, "MPI_Send")->traffic.bytes, 100000, QUALITY_EXACT);
     expect_count(mpi->totals.traffic.bytes, 100000, QUALITY_LOWER_BOUND);
@@ -195,7 +196,7 @@ TEST(overflow_spares_the_totals)
     add_sends_in(profile, process, add_region(profile, process, "halo", SECOND), 0, 10, 8);
     add_entry(process, (struct mpi_entry){mpi_routine(profile, "MPI_Send"), PROFILE_NONE,
                                           PARTNER_NONE, MPI_SIZE_OVERFLOW, .calls = 4, .bytes = 5});
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
 
     const struct mpi_region_summary *halo = mpi->regions->pdata[0];
     expect_count(mpi->totals.traffic.bytes, 100100, QUALITY_EXACT);
@@ -217,7 +218,7 @@ TEST(regions_are_over_the_ranks_that_entered)
                      8);
     }
     add_region(profile, process_at(profile, 0), "solve", 5 * SECOND);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
 
     const struct mpi_region_summary *solve = mpi->regions->pdata[0], *halo = mpi->regions->pdata[1];
     assert_string_equal(halo->name, "halo");
@@ -237,7 +238,7 @@ TEST(threads_share_their_own_time)
     add_dataless(profile, process, "MPI_Wait", 6000);
     add_calls(add_thread(process, 2), mpi_routine(profile, "MPI_Wait"), 1, 6 * SECOND);
     add_calls(add_thread(process, 3), blas(profile, "dgemm_"), 1, SECOND);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     assert_float_equal(mpi->totals.share.max, 0.75, 1e-6);
     expect_note(mpi, "Several threads");
 }
@@ -255,7 +256,7 @@ TEST(some_routines_are_not_all_of_mpi)
         AUTO_PROFILE profile = ring("a", 0, 0, 1);
 
         set_text(&first_run(profile)->targets, cases[i].targets);
-        SUMMARIZE(mpi, profile);
+        SUMMARIZE(profile);
         assert_int_equal(mpi->pairs_complete, cases[i].all);
         assert_int_equal(mpi->totals.traffic.time.quality,
                          cases[i].all ? QUALITY_EXACT : QUALITY_LOWER_BOUND);
@@ -270,7 +271,7 @@ TEST(launches_add_up_and_come_apart)
 
     later->from_ns = 20 * SECOND;
     add_sends(profile, later, 1, 7, 1000);
-    SUMMARIZE(mpi, profile);
+    SUMMARIZE(profile);
     expect_count(pair_at(mpi, 0)->traffic.calls, 107, QUALITY_EXACT);
 
     struct mpi_summary *second = mpi_summary__of_launch(both.whole, mpi->launches, 1);
