@@ -68,6 +68,9 @@ static const struct column of_routines[ROUTINE_COLUMNS] = {
     [ROUTINE_SAMPLED] = {.name = "peak_call_sampled_seconds_total",
                          .help = "The part of peak_call_seconds_total that sampling estimated.",
                          .flags = COLUMN_TIME},
+    [ROUTINE_SAMPLED_CALLS] = {.name = "peak_sampled_calls_total",
+                               .help = "Counted calls whose time is left to sampling.",
+                               .flags = COLUMN_OPTIONAL},
     [ROUTINE_MISSED_CALLS] = {.name = "peak_missed_returns_total",
                               .help = "Counted calls whose time is missing.",
                               .flags = COLUMN_OPTIONAL},
@@ -145,6 +148,7 @@ void columns__of_routine(const struct routine_summary *routine, double *values)
     values[ROUTINE_TOTAL] = (double)routine->total.ns;
     values[ROUTINE_SELF] = (double)routine->self.ns;
     values[ROUTINE_SAMPLED] = (double)tally->sampled_total.ns;
+    values[ROUTINE_SAMPLED_CALLS] = (double)tally->sampled_calls;
     values[ROUTINE_MISSED_CALLS] = (double)tally->missed_calls;
     values[ROUTINE_FLOPS] = tally->flops;
     values[ROUTINE_BYTES] = (double)tally->bytes;

@@ -167,7 +167,7 @@ static void keep(struct job *job, struct process *process)
         drop_unused_names(job);
 }
 
-/* The node's notes, slices and costs are left out: they tell of other users' work. */
+/* The node's notes and slices are left out: they tell of other users' work. */
 static void take_settings(struct job *job, const struct run *node)
 {
     if (!job->ended->runs->len) {
@@ -180,12 +180,14 @@ static void take_settings(struct job *job, const struct run *node)
         run->overhead_limit = node->overhead_limit;
         run->cost_limit_s = node->cost_limit_s;
         run->call_cost_ns = node->call_cost_ns;
-        run->costs.copied_bytes = node->costs.copied_bytes;
-        run->costs.probes = node->costs.probes;
     }
 
     struct run *run = job->ended->runs->pdata[0];
     run->sample_ns = MAX(run->sample_ns, node->sample_ns);
+    run->costs.probes = MAX(run->costs.probes, node->costs.probes);
+    run->costs.arm_ns = MAX(run->costs.arm_ns, node->costs.arm_ns);
+    run->costs.exec_ns = MAX(run->costs.exec_ns, node->costs.exec_ns);
+    run->costs.copied_bytes = MAX(run->costs.copied_bytes, node->costs.copied_bytes);
 }
 
 static uint64_t work_of(const struct process *process)

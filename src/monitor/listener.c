@@ -55,7 +55,7 @@ int listener__open(const char *address, GError **error)
         colon ? g_strndup(address + bracketed, colon - address - (bracketed ? 2 : 0)) : NULL;
 
     if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, G_MAXUINT16, NULL, NULL) ||
-        (!bracketed && strchr(host, ':'))) {
+        strpbrk(host, bracketed ? "[]" : "[]:")) {
         error__usage(error, "--listen: '%s' is not ADDR:PORT; write 127.0.0.1:19464 or [::1]:19464",
                      address);
         return -1;

@@ -93,5 +93,6 @@ saved() {
 
 # finished FILE: it holds a job that has ended.
 finished() {
-    [ -f "$1" ] && "$PEAK" report "$1" >report && ! grep -q 'still running' report
+    local text
+    [ -f "$1" ] && text=$("$PEAK" report --format json "$1") && [[ $text != *'still running'* ]]
 }

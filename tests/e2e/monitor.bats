@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The monitor's settings, its web server and its textfile.
+# shellcheck disable=SC2034,SC2317
 
 load common
 load core
@@ -22,31 +23,40 @@ send() {
     (printf "$1" >&"$SOCKET") 2>/dev/null || true
 }
 
+# is_counted JOB: from one page to a later one, its library was watched and none of that was missed.
+is_counted() {
+    local observed="peak_library_observed_seconds_total\{jobid=\"$1\"" uncounted
+    uncounted=${observed/observed/uncounted}
+    fetch "$URL/metrics" >before
+    is_later() { ! served "$(total "$observed" <before)" "$observed"; }
+    eventually is_later && served "$(total "$uncounted" <before)" "$uncounted"
+}
+
 @test "monitor: wrong settings are refused in one line" {
     make_cgroup
-    local monitor=("$PEAK" monitor --cgroup "$CGROUP" -d 1)
+    local briefly=("$PEAK" monitor --cgroup "$CGROUP" -d 1)
 
-    refused 2 'at least one of --listen' "${monitor[@]}"
+    refused 2 'at least one of --listen' "${briefly[@]}"
     for address in 9100 localhost 127.0.0.1:65536 ::1:80 '[:80' 127.0.0.1:http; do
-        refused 2 'is not ADDR:PORT' "${monitor[@]}" --listen "$address"
+        refused 2 'is not ADDR:PORT' "${briefly[@]}" --listen "$address"
     done
-    refused 2 "no user 'peak-nobody'" "${monitor[@]}" --listen 127.0.0.1:0 --serve-as peak-nobody
-    refused 2 "'root' is root" "${monitor[@]}" --listen 127.0.0.1:0 --serve-as root
-    refused 1 'missing.*No such file' "${monitor[@]}" --textfile missing/peak.prom
+    refused 2 "no user 'peak-nobody'" "${briefly[@]}" --listen 127.0.0.1:0 --serve-as peak-nobody
+    refused 2 "'root' is root" "${briefly[@]}" --listen 127.0.0.1:0 --serve-as root
+    refused 1 'missing.*No such file' "${briefly[@]}" --textfile missing/peak.prom
     touch file
     ln -s file link
-    refused 2 'not a plain file' "${monitor[@]}" --textfile link
-    refused 1 'job-dir.*Not a directory' "${monitor[@]}" --job-dir file
+    refused 2 'not a plain file' "${briefly[@]}" --textfile link
+    refused 1 'job-dir.*Not a directory' "${briefly[@]}" --job-dir file
 
-    refused 1 'none.conf: cannot read' "${monitor[@]}" -c none.conf
+    refused 1 'none.conf: cannot read' "${briefly[@]}" -c none.conf
     printf '# ours\r\ninterval = soon\r\n' >bad.conf
-    refused 2 'bad.conf, line 2: --interval' "${monitor[@]}" -c bad.conf
+    refused 2 'bad.conf, line 2: --interval' "${briefly[@]}" -c bad.conf
     echo 'listne = 127.0.0.1:0' >bad.conf
-    refused 2 "line 1: 'listne' is not a setting" "${monitor[@]}" -c bad.conf
+    refused 2 "line 1: 'listne' is not a setting" "${briefly[@]}" -c bad.conf
     echo 'exact' >bad.conf
-    refused 2 'line 1: .*name = value' "${monitor[@]}" -c bad.conf
+    refused 2 'line 1: .*name = value' "${briefly[@]}" -c bad.conf
     head -c 70000 /dev/zero >bad.conf
-    refused 2 'larger than 64 KiB' "${monitor[@]}" -c bad.conf
+    refused 2 'larger than 64 KiB' "${briefly[@]}" -c bad.conf
 }
 
 @test "monitor: a file of settings, a textfile, and no socket without an address" {
@@ -80,13 +90,13 @@ send() {
     start_in_cgroup other env "PBS_JOBID=$odd" "./$odd" dscal=5 await=never
     eventually served 1001 "$(calls_of 11 ddot_)"
     eventually served 5 'peak_calls_total.*dscal_'
-    fetch "$URL/metrics" >metrics
-    promtool check metrics <metrics
-    grep -Fx "peak_calls_total{jobid=\"11\",user=\"nobody\",executable=\"$FOLDER/puppet\",library=\"$FOLDER/lib/libblas.so.3\",implementation=\"reference\",group=\"BLAS\",routine=\"dgemm_\"} 7" metrics
-    grep -F 'peak_calls_total{jobid="a\"} 1\\x0a\\\\xff",user="root"' metrics
-    same 1001 "$(total 'peak_call_duration_seconds_count.*ddot_' <metrics)"
-    same 0 "$(total 'peak_call_uncounted_seconds_total\{jobid="11"' <metrics)"
-    lacks '[{,][pt]id=' metrics
+    fetch "$URL/metrics" >page
+    promtool check metrics <page
+    grep -Fx "peak_calls_total{jobid=\"11\",user=\"nobody\",executable=\"$FOLDER/puppet\",library=\"$FOLDER/lib/libblas.so.3\",implementation=\"reference\",group=\"BLAS\",routine=\"dgemm_\"} 7" page
+    grep -F 'peak_calls_total{jobid="a\"} 1\\x0a\\\\xff",user="root"' page
+    same 1001 "$(total 'peak_(call_duration_seconds_count|sampled_calls_total).*ddot_' <page)"
+    same 0 "$(total 'peak_call_uncounted_seconds_total\{jobid="11"' <page)"
+    lacks '[{,][pt]id=' page
 }
 
 @test "monitor: a hot routine shows as shed, sampled and partly uncounted" {
@@ -184,13 +194,7 @@ send() {
     eventually served 2 peak_probed_files
     eventually grep -q "LEASE.* $MONITOR .*:$(stat -c %i home/libblas.so.3) " /proc/locks
     ! chrt --rr 1 true || chrt -p "$MONITOR" | grep SCHED_RR
-    no_gap_opens() {
-        local before
-        before=$(fetch "$URL/metrics" | grep -E '^peak_library_(uncounted|observed).*14.pbs')
-        eventually eval '! fetch "$URL/metrics" | grep -qxF "$(head -n 1 <<<"$before")"'
-        fetch "$URL/metrics" | grep -qxF "$(tail -n 1 <<<"$before")"
-    }
-    eventually no_gap_opens
+    eventually is_counted 14.pbs
     touch go
     eventually served 40 "$(calls_of 14.pbs dgemm_)"
     stop_monitor

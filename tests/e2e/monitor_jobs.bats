@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The monitor's --job-dir.
+# shellcheck disable=SC2034
 
 load common
 load core

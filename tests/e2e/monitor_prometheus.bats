@@ -76,7 +76,8 @@ rule_queries() {
     touch more exchanging
     for job in peak node; do
         eventually yields 1234 "peak_calls_total{job=\"$job\", jobid=\"31\", group=\"BLAS\", routine=\"ddot_\"}"
-        eventually yields 51 "peak_call_duration_seconds_bucket{job=\"$job\", routine=\"dgemm_\", le=\"+Inf\"}"
+        eventually yields 51 "sum({__name__=~'peak_(call_duration_seconds_bucket|sampled_calls_total)',
+            job='$job', routine='dgemm_', le=~'|.Inf'})"
     done
     # The puppet's vectors have 4 elements.
     yields $((1234 * 2 * 4)) 'peak_flops_total{job="peak", routine="ddot_"}'

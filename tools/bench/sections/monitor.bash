@@ -15,7 +15,7 @@ start_below() {
 
 remove_node_cgroup() {
     until find "$NODE_CGROUP" -depth -type d -delete 2>/dev/null; do
-        find "$NODE_CGROUP" -name cgroup.procs -exec cat {} + | xargs -r kill -KILL 2>/dev/null || true
+        find "$NODE_CGROUP" -name cgroup.procs -exec xargs -r -a {} kill -KILL \; 2>/dev/null || true
         sleep 0.1
     done
 }
