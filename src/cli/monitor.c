@@ -83,16 +83,16 @@ static bool run(struct session *session, GError **error)
     if (!monitor)
         return false;
     if (!watch__start(session, error)) {
-        monitor__close(monitor, NULL, NULL);
+        monitor__close(monitor, NULL);
         return false;
     }
 
     bool watched = watch(session, monitor, settings.interval_ns, error);
-    struct snapshot *last = capture__snapshot(session->capture);
 
-    /* The probes go first: nothing would shed them while a file system keeps us waiting. */
+    /* The files are written while the probes are removed, since either can take long. */
+    monitor__add_last(monitor, capture__snapshot(session->capture));
     capture__free(g_steal_pointer(&session->capture));
-    return monitor__close(monitor, last, watched ? error : NULL) && watched;
+    return monitor__close(monitor, watched ? error : NULL) && watched;
 }
 
 int command__monitor(struct options *options, const struct invoker *invoker, GError **error)

@@ -91,7 +91,7 @@ struct monitor *monitor__open(const struct monitor_options *options, GError **er
         (!options->job_dir || (monitor->archive = archive__open(options->job_dir, error))) &&
         (monitor->bookkeeper = worker__start("metrics", keep_books, monitor, error)))
         return monitor;
-    monitor__close(monitor, NULL, NULL);
+    monitor__close(monitor, NULL);
     return NULL;
 }
 
@@ -105,18 +105,13 @@ bool monitor__is_ready(const struct monitor *monitor)
     return !monitor->busy;
 }
 
-static void hold(struct monitor *monitor, struct snapshot *snapshot)
+void monitor__add(struct monitor *monitor, struct snapshot *snapshot)
 {
     const struct run *run = snapshot->profile->runs->pdata[0];
 
     monitor->epoch_ns = monitor->epoch_ns ?: clock__read(CLOCK_REALTIME) - run->wall_ns;
     snapshot__free(monitor->snapshot);
     monitor->snapshot = snapshot;
-}
-
-void monitor__add(struct monitor *monitor, struct snapshot *snapshot)
-{
-    hold(monitor, snapshot);
     monitor->busy = true;
     worker__wake(monitor->bookkeeper);
 }
@@ -126,17 +121,23 @@ bool monitor__check(struct monitor *monitor, GError **error)
     return !monitor->server || server__check(monitor->server, error);
 }
 
-bool monitor__close(struct monitor *monitor, struct snapshot *last, GError **error)
+void monitor__add_last(struct monitor *monitor, struct snapshot *snapshot)
+{
+    uint64_t until_ns = clock__now() + PATIENCE_NS;
+
+    while (monitor->busy && clock__now() < until_ns)
+        g_usleep(MILLISECOND / MICROSECOND);
+    if (monitor->busy)
+        snapshot__free(snapshot);
+    else
+        monitor__add(monitor, snapshot);
+}
+
+bool monitor__close(struct monitor *monitor, GError **error)
 {
     /* It uses no file but standard error, and nothing can be said if that is what hangs. */
-    if (monitor->bookkeeper && !worker__stop(monitor->bookkeeper, PATIENCE_NS)) {
-        snapshot__free(last);
+    if (monitor->bookkeeper && !worker__stop(monitor->bookkeeper, PATIENCE_NS))
         return false;
-    }
-    if (last) {
-        hold(monitor, last);
-        book(monitor, last);
-    }
     server__stop(monitor->server);
 
     bool saved = !monitor->archive || archive__close(monitor->archive, PATIENCE_NS, error);

@@ -24,5 +24,8 @@ bool monitor__is_ready(const struct monitor *monitor);
 void monitor__add(struct monitor *monitor, struct snapshot *snapshot);
 bool monitor__check(struct monitor *monitor, GError **error);
 
-/* Takes over a last snapshot, which may be NULL, writes all that is left, and frees it. */
-bool monitor__close(struct monitor *monitor, struct snapshot *last, GError **error);
+/* Takes over the last snapshot, and has it written. It waits to be ready, but for no file. */
+void monitor__add_last(struct monitor *monitor, struct snapshot *snapshot);
+
+/* Waits until all is written, and frees it. */
+bool monitor__close(struct monitor *monitor, GError **error);

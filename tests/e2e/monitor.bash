@@ -33,8 +33,7 @@ start_monitor() {
     rm -f messages
     start "${LAUNCHER[@]}" "$PEAK" monitor --cgroup "$CGROUP" --interval 0.2 "$@" 2>messages
     MONITOR=$STARTED
-    eventually grep -qs '^peak-bpf: ' messages
-    eventually grep -q '^peak-bpf: monitoring' messages || { cat messages && false; }
+    eventually grep -qs '^peak-bpf: monitoring' messages || { cat messages && false; }
     URL=$(sed -n 's|.*metrics at \(http://[^/]*\)/metrics.*|\1|p' messages)
 }
 

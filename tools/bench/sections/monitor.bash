@@ -13,10 +13,15 @@ start_below() {
     (echo "$BASHPID" >"$NODE_CGROUP/$1/cgroup.procs" && exec "${@:2}") &
 }
 
+# empty_cgroups DIRECTORY
+empty_cgroups() {
+    find "$1" -name cgroup.procs -exec xargs -r -a {} kill -KILL \; 2>/dev/null || true
+}
+
 remove_node_cgroup() {
-    until find "$NODE_CGROUP" -depth -type d -delete 2>/dev/null; do
-        find "$NODE_CGROUP" -name cgroup.procs -exec xargs -r -a {} kill -KILL \; 2>/dev/null || true
-        sleep 0.1
+    while [[ -d $NODE_CGROUP ]]; do
+        empty_cgroups "$NODE_CGROUP"
+        find "$NODE_CGROUP" -depth -type d -delete 2>/dev/null || sleep 0.1
     done
 }
 
@@ -70,6 +75,8 @@ soak() {
     look_at_monitor middle
     scrape_for "$2 * 0.4" $(($3 * 4 / 10))
     look_at_monitor last
+    # Removing probes takes time for each process that has them.
+    empty_cgroups "$NODE_CGROUP/node"
     kill -TERM "$NODE_MONITOR"
     wait "$NODE_MONITOR" || { cat messages >&2 && touch own-failure; }
 
