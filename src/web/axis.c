@@ -7,6 +7,7 @@
 #define LARGEST 1e60
 #define ROUNDING 1e-9
 #define SHORT_RANGE 50
+#define HOUR 3600.0
 
 void axis__include(struct axis *axis, double value)
 {
@@ -34,6 +35,11 @@ static double round_step(enum unit unit, double least)
     return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
 }
 
+static bool is_in_hours(const struct axis *axis)
+{
+    return axis->unit == UNIT_SECONDS && !axis->log && axis->high > 2 * HOUR;
+}
+
 static void add_tick(struct axis *axis, double value)
 {
     if (axis->tick_count < AXIS_TICKS && value >= axis->low * (1 - ROUNDING) &&
@@ -43,7 +49,8 @@ static void add_tick(struct axis *axis, double value)
 
 static void settle_linear(struct axis *axis, unsigned parts)
 {
-    double step = round_step(axis->unit, axis->high / parts);
+    double scale = is_in_hours(axis) ? HOUR : 1;
+    double step = scale * round_step(axis->unit, axis->high / scale / parts);
 
     if (!axis->tight)
         axis->high = step * MAX(ceil(axis->high / step - ROUNDING), 1);
@@ -105,15 +112,24 @@ double axis__percent(const struct axis *axis, double value)
     return 100 * value / axis->high;
 }
 
-struct label axis__tick_text(const struct axis *axis, double value)
+/* As "15k", on an axis that reaches `high`. */
+static struct label abridged(double value, double high)
 {
     static const char prefixes[] = "kMGTPE";
-    int thousands = value >= 1e3 && axis->high >= 1e4 ? (int)(log10(value) / 3 + ROUNDING) : 0;
+    int thousands = value >= 1e3 && high >= 1e4 ? (int)(log10(value) / 3 + ROUNDING) : 0;
 
+    if (!thousands || thousands >= (int)sizeof(prefixes))
+        return unit__text(UNIT_NUMBER, value);
+    return label__of("%g%c", value / pow(1000, thousands), prefixes[thousands - 1]);
+}
+
+struct label axis__tick_text(const struct axis *axis, double value)
+{
     if (!value)
         return label__of("0");
-    if ((axis->unit == UNIT_COUNT || axis->unit == UNIT_NUMBER) && thousands &&
-        thousands < (int)sizeof(prefixes))
-        return label__of("%g%c", value / pow(1000, thousands), prefixes[thousands - 1]);
+    if (is_in_hours(axis))
+        return label__of("%s h", abridged(value / HOUR, axis->high / HOUR).text);
+    if (axis->unit == UNIT_COUNT || axis->unit == UNIT_NUMBER)
+        return abridged(value, axis->high);
     return unit__text(axis->unit, value);
 }

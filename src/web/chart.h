@@ -16,7 +16,7 @@ struct datum {
     double x;
     double x_end; /* of a column or a step */
     struct quantity y;
-    double peak;      /* of a column that stands for several: it goes on in grey up to this; or 0 */
+    double peak;      /* of a column that stands for several: its shadow reaches this; or 0 */
     double weight;    /* of a point, from 0 to 1: how large it is drawn */
     struct label tip; /* shown under the pointer, before the value */
 };

@@ -90,7 +90,8 @@ void roster__finish(struct roster *roster, const char *title, GString *out)
         }
     }
     chart__finish(chart, title,
-                  most > 1 ? label__of("means of %u, and in grey the greatest", most).text : NULL,
+                  most > 1 ? label__of("means of %u, with a shadow up to the greatest", most).text
+                           : NULL,
                   out);
     g_free(roster);
 }

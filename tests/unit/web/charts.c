@@ -26,6 +26,7 @@ TEST(ticks_are_round_in_their_unit)
     assert_ticks((struct axis){.unit = UNIT_COUNT}, 1, 2, "0|1|2|");
     assert_ticks((struct axis){.unit = UNIT_COUNT}, 1, 14000, "0|5k|10k|15k|");
     assert_ticks((struct axis){.unit = UNIT_BYTES}, 1, 3000, "0|1 KiB|2 KiB|3 KiB|");
+    assert_ticks((struct axis){.unit = UNIT_SECONDS}, 1, 604800, "0|50 h|100 h|150 h|200 h|");
     assert_ticks((struct axis){.log = true}, 100, 1600, "50|100|200|500|1,000|2,000|");
     assert_ticks((struct axis){.unit = UNIT_SECONDS, .log = true}, 3e-6, 2e-4,
                  "1 µs|10 µs|100 µs|1 ms|");
