@@ -33,9 +33,11 @@ static void call_ddot(void)
 
 static void call_dgemm(void)
 {
+    /* As in most programs, the sizes lie on the stack, far from the letters. */
+    int m = 1, n = 1, k = 1;
     double product = 0;
 
-    dgemm_("N", "N", &one, &one, &one, &unit, &unit, &one, &unit, &one, &unit, &product, &one);
+    dgemm_("N", "N", &m, &n, &k, &unit, &unit, &one, &unit, &one, &unit, &product, &one);
 }
 
 static void call_fftw(void)
