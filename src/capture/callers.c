@@ -77,10 +77,10 @@ static uint32_t place_of(struct collector *collector, const struct tracked *proc
     /* A return address can lie just past the end of the code. */
     const struct file *file = tracked__locate(process, address - 1, &place.offset);
     place.offset = file ? place.offset + 1 : 0;
-    if (file) {
+    if (file && !resolver__ask(collector->callers->resolver, file, place.offset, process->tid))
+        return PROFILE_NONE;
+    if (file)
         place.library = profile__library(collector->profile, file->path);
-        resolver__ask(collector->callers->resolver, file, place.offset, process->tid);
-    }
     return profile__place(collector->profile, &place);
 }
 
@@ -163,6 +163,14 @@ static void take_caller(const struct harvest *harvest, const struct caller_key *
         tally->unplaced_calls += sums->calls;
     else if (file && file->traits.numerical)
         tally->library_calls += sums->calls;
+}
+
+void callers__take_open_call(const struct harvest *harvest, const struct target_routine *routine,
+                             const struct row *row)
+{
+    struct caller_key key = {routine->number, row->caller};
+
+    take_caller(harvest, &key, &row->caller_sums);
 }
 
 static void take_shape(const struct harvest *harvest, uint64_t row_key,

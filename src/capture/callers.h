@@ -10,6 +10,10 @@ void callers__free(struct callers *callers);
 void callers__take_row(const struct harvest *harvest, struct target_routine *routine,
                        const struct row *row, struct tally *part);
 
+/* Adds the time of a call that is still open, alone in its row, to the place that it came from. */
+void callers__take_open_call(const struct harvest *harvest, const struct target_routine *routine,
+                             const struct row *row);
+
 /* Takes the rest, after the thread's rows. */
 void callers__collect_thread(const struct harvest *harvest);
 

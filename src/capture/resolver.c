@@ -7,14 +7,13 @@
 #include <unistd.h>
 
 #define MAX_OPEN_FILES 128
-#define MAX_PLACES 65536
+#define MAX_FILES 4096
+#define MAX_PLACES 32768
 #define MAX_LOOKUPS_BESIDE_CAPTURE 2
 /* Past this, the remaining files give only their symbols. */
 #define PATIENCE_NS (20 * SECOND)
 #define MEMORY_AT_END (512 << 20)
 #define MEMORY_BESIDE_CAPTURE (16 << 20)
-/* A capture that goes on forgets a file that it has not shown for this long. */
-#define KEPT_NS (600 * SECOND)
 
 /* A file, and the places in it. */
 struct source {
@@ -24,12 +23,12 @@ struct source {
     GHashTable *positions; /* offset -> struct position; NULL until it has been looked up */
     GArray *waiting;       /* uint64_t: offsets */
     struct lookup *lookup; /* under way, or NULL */
-    uint64_t used_ns;
 };
 
 struct resolver {
     GPtrArray *sources; /* oldest first; files that have had the same path are apart */
     unsigned open_files, places, lookups;
+    bool has_news;
 };
 
 static void free_source(void *pointer)
@@ -66,7 +65,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-static struct source *source_of(struct resolver *resolver, const struct file *file)
+static struct source *find_source(const struct resolver *resolver, const struct file *file)
 {
     for (unsigned i = resolver->sources->len; i-- > 0;) {
         struct source *source = resolver->sources->pdata[i];
@@ -74,16 +73,18 @@ static struct source *source_of(struct resolver *resolver, const struct file *fi
         if (is_same_file(&source->identity, &file->identity) && !strcmp(source->path, file->path))
             return source;
     }
-    if (resolver->places >= MAX_PLACES)
-        return NULL;
+    return NULL;
+}
 
+static struct source *add_source(struct resolver *resolver, const struct file *file)
+{
     struct source *source = g_new0(struct source, 1);
+
     source->path = g_strdup(file->path);
     source->identity = file->identity;
     source->fd = -1;
     source->positions = g_hash_table_new_full(NULL, NULL, NULL, position__free);
     source->waiting = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    source->used_ns = clock__now();
     g_ptr_array_add(resolver->sources, source);
     return source;
 }
@@ -100,18 +101,24 @@ static bool open_source(struct resolver *resolver, struct source *source, const 
     return source->fd >= 0;
 }
 
-void resolver__ask(struct resolver *resolver, const struct file *file, uint64_t offset, int tid)
+bool resolver__ask(struct resolver *resolver, const struct file *file, uint64_t offset, int tid)
 {
-    struct source *source = file->binary ? source_of(resolver, file) : NULL;
+    struct source *source = find_source(resolver, file);
 
-    if (!source || g_hash_table_contains(source->positions, GSIZE_TO_POINTER(offset)) ||
-        resolver->places >= MAX_PLACES || !open_source(resolver, source, file))
-        return;
-    g_free(source->root);
-    source->root = g_strdup_printf("/proc/%d/root", tid);
+    if (source && g_hash_table_contains(source->positions, GSIZE_TO_POINTER(offset)))
+        return true;
+    if (resolver->places >= MAX_PLACES || (!source && resolver->sources->len >= MAX_FILES))
+        return false;
+    source = source ?: add_source(resolver, file);
     g_hash_table_insert(source->positions, GSIZE_TO_POINTER(offset), NULL);
-    g_array_append_val(source->waiting, offset);
     resolver->places++;
+    resolver->has_news = true;
+    if (file->binary && open_source(resolver, source, file)) {
+        g_free(source->root);
+        source->root = g_strdup_printf("/proc/%d/root", tid);
+        g_array_append_val(source->waiting, offset);
+    }
+    return true;
 }
 
 static void start_lookup(struct resolver *resolver, struct source *source, size_t memory)
@@ -137,6 +144,7 @@ static void finish_lookup(struct resolver *resolver, struct source *source, bool
         return;
     g_clear_pointer(&source->lookup, lookup__free);
     resolver->lookups--;
+    resolver->has_news = true;
 }
 
 static void advance(struct resolver *resolver, struct source *source, bool may_wait, size_t memory)
@@ -160,28 +168,29 @@ void resolver__advance(struct resolver *resolver)
         advance(resolver, resolver->sources->pdata[i], false, MEMORY_BESIDE_CAPTURE);
 }
 
-static void fill_place(const GPtrArray *sources, struct place *place, uint64_t now)
+/* A place is known by its path, so the latest file to have had that path names it. */
+static void fill_place(const GPtrArray *sources, struct place *place)
 {
-    for (unsigned i = sources->len; i-- > 0;) {
-        struct source *source = sources->pdata[i];
-        void *found;
+    static const struct position nowhere;
+    void *found = NULL;
 
-        if (!g_hash_table_lookup_extended(source->positions, GSIZE_TO_POINTER(place->offset), NULL,
-                                          &found))
-            continue;
+    for (unsigned i = sources->len; i-- > 0;)
+        if (g_hash_table_lookup_extended(((struct source *)sources->pdata[i])->positions,
+                                         GSIZE_TO_POINTER(place->offset), NULL, &found))
+            break;
 
-        const struct position *position = found;
-        source->used_ns = now;
-        if (position) {
-            place->function = g_strdup(position->function);
-            place->source = g_strdup(position->source);
-            place->line = position->line;
-        }
+    const struct position *position = found ?: &nowhere;
+    place->line = position->line;
+    if (!g_strcmp0(place->function, position->function) &&
+        !g_strcmp0(place->source, position->source))
         return;
-    }
+    g_free(place->function);
+    g_free(place->source);
+    place->function = g_strdup(position->function);
+    place->source = g_strdup(position->source);
 }
 
-static void fill_places(const struct resolver *resolver, struct profile *profile, uint64_t now)
+static void fill_places(const struct resolver *resolver, struct profile *profile)
 {
     g_autoptr(GHashTable) by_path =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -196,13 +205,13 @@ static void fill_places(const struct resolver *resolver, struct profile *profile
     for (unsigned i = 0; i < profile->places->len; i++) {
         struct place *place = profile->places->pdata[i];
 
-        if (place->library == PROFILE_NONE || place->function || place->source)
+        if (place->library == PROFILE_NONE)
             continue;
 
         const GPtrArray *sources =
             g_hash_table_lookup(by_path, profile->libraries->pdata[place->library]);
         if (sources)
-            fill_place(sources, place, now);
+            fill_place(sources, place);
     }
 }
 
@@ -217,13 +226,7 @@ void resolver__fill(struct resolver *resolver, struct profile *profile, bool may
 
         advance(resolver, resolver->sources->pdata[i], may_wait, memory);
     }
-    fill_places(resolver, profile, start_ns);
-    for (unsigned i = resolver->sources->len; i-- > 0;) {
-        const struct source *source = resolver->sources->pdata[i];
-
-        if (source->fd < 0 && !source->lookup && source->used_ns + KEPT_NS < start_ns) {
-            resolver->places -= g_hash_table_size(source->positions);
-            g_ptr_array_remove_index(resolver->sources, i);
-        }
-    }
+    if (resolver->has_news)
+        fill_places(resolver, profile);
+    resolver->has_news = false;
 }

@@ -7,10 +7,10 @@ struct resolver *resolver__new(void);
 void resolver__free(struct resolver *resolver);
 
 /* Notes a return address in a file that thread `tid` maps. The file is kept open until it has been
- * read, whatever becomes of `file`. */
-void resolver__ask(struct resolver *resolver, const struct file *file, uint64_t offset, int tid);
+ * read, whatever becomes of `file`. False if there is no room for another. */
+bool resolver__ask(struct resolver *resolver, const struct file *file, uint64_t offset, int tid);
 
-/* As callers__resolve. */
+/* As callers__resolve, and always for the same profile. */
 void resolver__fill(struct resolver *resolver, struct profile *profile, bool may_wait);
 
 /* Starts and ends lookups, without waiting for any. */

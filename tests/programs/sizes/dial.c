@@ -23,10 +23,12 @@
 #define INTEGERS 16
 #define ZEROS (1 << 16)
 
-#define SIX(first) a[first], a[(first) + 1], a[(first) + 2], a[(first) + 3], a[(first) + 4], a[(first) + 5]
+#define SIX(first)                                                                                 \
+    a[first], a[(first) + 1], a[(first) + 2], a[(first) + 3], a[(first) + 4], a[(first) + 5]
 #define SIX_WORDS intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, intptr_t
 
-typedef intptr_t routine(SIX_WORDS, SIX_WORDS, SIX_WORDS, SIX_WORDS, double, double, double, double);
+typedef intptr_t routine(SIX_WORDS, SIX_WORDS, SIX_WORDS, SIX_WORDS, double, double, double,
+                         double);
 
 union storage {
     int32_t narrow[INTEGERS];

@@ -4,7 +4,8 @@
 extern "C" double ddot_(const int *n, const double *x, const int *incx, const double *y,
                         const int *incy);
 
-namespace solver {
+namespace solver
+{
 
 const int one = 1;
 const double vector[1024] = {1};

@@ -1,6 +1,7 @@
 /* The choice of site, on strings of code. */
 #include "support.h"
 
+#include "sites/arguments.h"
 #include "sites/entry.h"
 #include "sites/flow.h"
 
@@ -69,6 +70,42 @@ static void chooses_entry_sites(G_GNUC_UNUSED void **state)
             entry.loops != cases[i].loops)
             fail_msg("%s: site %d, emulated %d, loops %d", cases[i].what, site,
                      entry.instruction.emulated, entry.loops);
+    }
+}
+
+static void follows_the_first_argument(G_GNUC_UNUSED void **state)
+{
+    enum {
+        RAX = 10,
+        RDI = 14
+    };
+    static const struct {
+        const char *what, *code;
+        struct argument_needs needs;
+        int place;
+        bool serves;
+    } cases[] = {
+        {"only tested", "f30f1efa 85ff", {.values = 1}, 0, true},
+        {"copied, then cleared", "4889f8 31ff", {.values = 1}, PLACE_MOVED | RAX, true},
+        {"an integer copied", "89f8 31ff", {.values = 1}, PLACE_MOVED | RAX, true},
+        {"half a pointer copied", "89f8 31ff", {.pointees = 1}, PLACE_LOST, false},
+        {"loaded over itself", "48633f", {.pointees = 1}, PLACE_POINTEE | RDI, true},
+        {"the same, for MPI", "48633f", {.all_in_use = true}, PLACE_LOST, false},
+        {"loaded twice", "488b3f 488b3f", {.pointees = 1}, PLACE_LOST, false},
+        {"its neighbour loaded", "8b7f04", {.pointees = 1}, PLACE_LOST, false},
+        {"changed", "83ef65", {.values = 1}, PLACE_LOST, false},
+        {"ignored by the function", "31ff", {.all_in_use = true}, PLACE_LOST, true},
+        {"the stack overwritten", "48897c2408", {.values = 1 << 6}, 0, false},
+        {"the red zone written", "48897c24f8", {.values = 1 << 6}, 0, true},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct code code = parse(cases[i].code);
+        struct argument_places places;
+        bool serves = arguments__follow(&code, BASE + code.size, &cases[i].needs, &places);
+
+        if (serves != cases[i].serves || places.registers[0] != cases[i].place)
+            fail_msg("%s: place %#x, serves %d", cases[i].what, places.registers[0], serves);
     }
 }
 
@@ -157,6 +194,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chooses_entry_sites),
+        cmocka_unit_test(follows_the_first_argument),
         cmocka_unit_test(knows_the_rules_of_the_kernel),
         cmocka_unit_test(gaps_are_filled_only_if_they_are_code),
         cmocka_unit_test(a_byte_inside_an_instruction_is_no_boundary),
