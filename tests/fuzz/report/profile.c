@@ -18,6 +18,11 @@ static void check_reports(const struct profile *profile, const char *json, int w
     g_assert(widest_line(text) > 0 && widest_line(text) <= width);
     g_assert(widest_line(csv) > 0);
     g_assert(parsed);
+
+    struct report_options as_xml = {.format = report__format("ipm-xml", NULL)};
+    FILE *nowhere = fopen("/dev/null", "w");
+    report__write(profile, &as_xml, nowhere, NULL); /* which refuses most profiles */
+    fclose(nowhere);
     g_free(print(profile, "html"));
 }
 
