@@ -24,7 +24,7 @@ USES_capture := sites targets procs profile base
 USES_monitor := profile base
 USES_top := report $(USES_report)
 USES_advice := profile base
-USES_scale := advice web procs sites targets profile base
+USES_scale := report advice web procs sites targets profile base
 USES_cli := advice scale capture report web monitor top $(USES_capture)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(foreach folder,$(1),src/$(folder)/*.c)))

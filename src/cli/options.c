@@ -43,6 +43,8 @@ enum {
     OPTION_RULES,
     OPTION_THREADS,
     OPTION_SIZES,
+    OPTION_CORES,
+    OPTION_BASELINE,
     OPTION_COUNT,
     OPTION_TIMEOUT,
     OPTION_LAUNCH,
@@ -97,6 +99,8 @@ static const struct {
     {"rules", true, OPTION_RULES, PROFILE | REPORT | ADVISE | SCALE},
     {"threads", true, OPTION_THREADS, SCALE},
     {"sizes", true, OPTION_SIZES, SCALE},
+    {"cores", true, OPTION_CORES, SCALE},
+    {"baseline", true, OPTION_BASELINE, SCALE},
     {"count", true, OPTION_COUNT, SCALE},
     {"timeout", true, OPTION_TIMEOUT, SCALE},
     {"debug", false, 'd', SCALE},
@@ -289,6 +293,12 @@ static bool apply(struct options *options, int code, char *value, GError **error
         break;
     case OPTION_SIZES:
         options->sizes = value;
+        break;
+    case OPTION_CORES:
+        options->cores = value;
+        break;
+    case OPTION_BASELINE:
+        options->baseline = value;
         break;
     case OPTION_COUNT:
         return set_number("--count", value, 1, MAX_REPEATS, &options->repeats, error);

@@ -53,6 +53,7 @@ struct options {
     uint32_t trace_mib;          /* 0 if not given */
     GPtrArray *rule_dirs;        /* char *, ended by NULL */
     const char *threads, *sizes; /* scale's; each NULL or 0 if not given */
+    const char *cores, *baseline;
     uint32_t repeats;
     double timeout_s;
     bool debug;
