@@ -62,8 +62,10 @@ static void listen_to(const struct capture *capture, int fd, uint32_t flags)
 static bool load(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
-    struct kernel *kernel = capture->kernel = kernel__load(options->backend, options->table_rows,
-                                                           mpi__is_wanted(options->targets), error);
+    struct kernel *kernel = capture->kernel = kernel__load(
+        &(struct kernel_options){options->backend, options->table_rows,
+                                 mpi__is_wanted(options->targets), options->growing_tables},
+        error);
 
     if (!kernel)
         return false;

@@ -15,7 +15,8 @@ struct capture_options {
     double overhead_percent; /* 0: no limit */
     double cost_limit_s;     /* 0: no limit */
     uint32_t table_rows;
-    struct gate *gate; /* NULL if no process is held; else it must outlive the capture */
+    bool growing_tables; /* see struct kernel_options */
+    struct gate *gate;   /* NULL if no process is held; else it must outlive the capture */
 };
 
 /* Loads the BPF programs and calibrates. It blocks SIGIO and takes real-time priority until the

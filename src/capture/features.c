@@ -57,6 +57,26 @@ enum backend features__best_backend(void)
     return BACKEND_AUTO;
 }
 
+/* Older kernels refuse a sampling program that has one, but only warn of other programs. */
+bool features__has_growing_maps(void)
+{
+    struct bpf_map_create_opts options = {.sz = sizeof(options), .map_flags = BPF_F_NO_PREALLOC};
+    int map = bpf_map_create(BPF_MAP_TYPE_HASH, NULL, sizeof(int), sizeof(int), 1, &options);
+    const struct bpf_insn code[] = {
+        {.code = BPF_LD | BPF_DW, .dst_reg = BPF_REG_1, .src_reg = BPF_PSEUDO_MAP_FD, .imm = map},
+        {0},
+        {.code = BPF_ALU64 | BPF_MOV},
+        {.code = BPF_JMP | BPF_EXIT},
+    };
+    int program = map < 0 ? map
+                          : bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, NULL, "GPL", code,
+                                          G_N_ELEMENTS(code), NULL);
+
+    if (map >= 0)
+        close(map);
+    return program >= 0 && !close(program);
+}
+
 bool features__has_capability(int capability)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};

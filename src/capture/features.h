@@ -33,3 +33,6 @@ bool features__check_bpf(GError **error);
 bool features__check_proc(GError **error);
 
 bool features__has_capability(int capability);
+
+/* Whether tracing programs may use hash maps that take memory only as they fill. */
+bool features__has_growing_maps(void);

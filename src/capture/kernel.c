@@ -121,22 +121,32 @@ static void take_descriptors(struct kernel *kernel)
 #undef TAKE
 }
 
-struct kernel *kernel__load(enum backend wanted, uint32_t rows, bool with_mpi, GError **error)
+static void let_tables_grow(struct peak_bpf *object)
+{
+    struct bpf_map *map;
+
+    bpf_object__for_each_map(map, object->obj) if (bpf_map__type(map) == BPF_MAP_TYPE_HASH)
+        bpf_map__set_map_flags(map, bpf_map__map_flags(map) | BPF_F_NO_PREALLOC);
+}
+
+struct kernel *kernel__load(const struct kernel_options *options, GError **error)
 {
     enum backend backend;
 
     libbpf_set_print(print_if_debugging);
-    if (!choose_backend(wanted, &backend, error))
+    if (!choose_backend(options->backend, &backend, error))
         return NULL;
     if (backend == BACKEND_TRACEFS)
         link_tracefs__sweep();
 
     struct peak_bpf *object = peak_bpf__open();
     if (object) {
-        configure(object, backend, rows);
-        configure_sizes(object, rows);
-        mpi__configure(object, with_mpi, rows);
+        configure(object, backend, options->rows);
+        configure_sizes(object, options->rows);
+        mpi__configure(object, options->with_mpi, options->rows);
     }
+    if (object && options->growing && features__has_growing_maps())
+        let_tables_grow(object);
     if (!object || peak_bpf__load(object)) {
         error__fail(error,
                     "cannot load the BPF programs: %s; PEAK_BPF_DEBUG=1 shows the kernel's log",

@@ -23,8 +23,17 @@ struct kernel {
     struct peak_bpf *object;
 };
 
-/* The other tables are sized in proportion to `rows`. NULL means an error. */
-struct kernel *kernel__load(enum backend wanted, uint32_t rows, bool with_mpi, GError **error);
+struct kernel_options {
+    enum backend backend;
+    uint32_t rows; /* the other tables are sized in proportion */
+    bool with_mpi;
+    /* Tables take memory as they fill, where the kernel can. An entry may then be lost, and counted
+     * as such, when memory is short. */
+    bool growing;
+};
+
+/* NULL means an error. */
+struct kernel *kernel__load(const struct kernel_options *options, GError **error);
 void kernel__free(struct kernel *kernel);
 
 /* From now on the scope follows fork, exec and exit. */

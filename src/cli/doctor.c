@@ -88,7 +88,8 @@ static bool try_probes(enum backend wanted)
                             "more, and shedding is slower; Linux 6.13 has sessions",
     };
     g_autoptr(GError) error = NULL;
-    struct kernel *kernel = kernel__load(wanted, SMALL_TABLE_ROWS, false, &error);
+    struct kernel *kernel =
+        kernel__load(&(struct kernel_options){.backend = wanted, .rows = SMALL_TABLE_ROWS}, &error);
 
     if (kernel && calibrate(kernel, &error)) {
         say(kernel->backend == BACKEND_SESSION ? "ok" : "note", "probes",

@@ -24,41 +24,46 @@ enum hook_use {
     HOOK_OFF,
 };
 
+/* An option that was not given is 0 or NULL, unless it has a default. */
 struct options {
     enum command command;
-    bool help, version;
-    char **operands; /* into argv: the command to run, profiles, or a library */
-    bool runs_command;
+    bool help, version, runs_command, whole_node;
+    char **operands;     /* into argv: the command to run, profiles, or a library */
+    GStringChunk *texts; /* values that came from a file */
+    uint64_t given;      /* a bit for each option on the command line */
+
+    /* What to capture */
     GArray *pids; /* int */
     GPtrArray *names, *groups, *files;
-    const char *cost; /* NULL if not given */
-    double overhead_percent, duration_s;
-    bool exact;
+    const char *cgroup;
+    GPtrArray *excluded_users, *excluded_jobs; /* char *, ended by NULL */
+
+    /* How */
+    const char *cost;
+    double overhead_percent, duration_s, keep_libraries_s;
     enum returns returns;
     enum backend backend;
     enum hook_use hook;
-    uint32_t table_rows;
+    uint32_t table_rows, trace_mib;
+    bool exact, trace;
+
+    /* Reports */
     const char *output;
     struct report_options report;
-    uint32_t launch; /* the MPI launch to report on, from 1; 0 for all of the profile */
-    bool whole_node;
-    const char *cgroup;
-    GPtrArray *excluded_users, *excluded_jobs; /* char *, ended by NULL */
-    double keep_libraries_s;
-    double interval_s;       /* 0 if not given */
-    const char *view, *sort; /* top's; each NULL if not given, like the monitor's below */
+    GPtrArray *rule_dirs; /* char *, ended by NULL */
+    uint32_t launch;      /* the MPI launch to report on, from 1 */
+
+    /* top and monitor */
+    uint32_t max_series;
+    double interval_s;
+    const char *view, *sort;
     const char *listen, *textfile, *job_dir, *config, *serve_as;
-    uint32_t max_series; /* 0 if not given */
-    bool trace;
-    uint32_t trace_mib;          /* 0 if not given */
-    GPtrArray *rule_dirs;        /* char *, ended by NULL */
-    const char *threads, *sizes; /* scale's; each NULL or 0 if not given */
-    const char *cores, *baseline;
-    uint32_t repeats;
+
+    /* scale, which takes `config` too */
+    const char *threads, *sizes, *cores, *baseline;
     double timeout_s;
+    uint32_t repeats;
     bool debug;
-    GStringChunk *texts; /* values that came from a file */
-    uint64_t given;      /* a bit for each option on the command line */
 };
 
 /* `options` must be cleared afterwards, also after an error. */
