@@ -132,6 +132,8 @@ __noinline int mpi_follow_process(__u64 serial, __u64 return_address)
         return false;
 
     __u8 action = caller->signature.action;
+    if (caller->init_ns && !process->init_ns)
+        process->init_ns = caller->init_ns;
     if (!process->has_called)
         process->has_called = true;
     caller->call.region = current_region(caller, process);
@@ -254,12 +256,17 @@ static __always_inline void start_requests(struct mpi_caller *caller, __u64 seri
         mpi_start_request(serial, i);
 }
 
-__noinline int mpi_end_init(__u32 pid)
+__noinline int mpi_end_init(__u64 serial)
 {
-    struct mpi_process *process = find_mpi_process(pid);
+    struct mpi_caller *caller = find_caller(serial);
 
+    if (!caller)
+        return 0;
+
+    struct mpi_process *process = find_mpi_process(caller->pid);
+    caller->init_ns = bpf_ktime_get_ns();
     if (process)
-        process->init_ns = bpf_ktime_get_ns();
+        process->init_ns = caller->init_ns;
     return 0;
 }
 
@@ -271,7 +278,7 @@ static __always_inline bool finish_call(struct mpi_caller *caller, __u64 serial,
     if (returned && caller->new_comm)
         mpi_keep_duplicate(serial);
     if (action == ACTION_INIT) {
-        mpi_end_init(caller->pid);
+        mpi_end_init(serial);
         mpi_learn_world(caller->pid);
     } else if (action == ACTION_START) {
         start_requests(caller, serial);

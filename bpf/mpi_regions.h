@@ -2,20 +2,37 @@
  * of them, and while that is empty it is in the main thread's region. */
 #pragma once
 
-#include "argument.h"
+#include "fields.h"
 #include "mpi_tables.h"
+
+/* MPI itself never reads the name, so its pages may not be in memory yet. */
+static __always_inline bool read_name(char *name, __u64 address)
+{
+    char byte;
+
+    if (!read_user(&byte, 1, address))
+        return false;
+    return bpf_probe_read_user_str(name, REGION_NAME_SIZE, (void *)address) > 0 ||
+           (read_user(&byte, 1, address + REGION_NAME_SIZE - 1) &&
+            bpf_probe_read_user_str(name, REGION_NAME_SIZE, (void *)address) > 0);
+}
 
 /* Reads the name into the scratch space. 0 if the argument is no text: the standard's
  * MPI_Pcontrol(1) has none, and leaves anything in its register. */
-static __always_inline __u64 read_region(struct mpi_caller *caller, __u64 address, __u32 epoch)
+static __always_inline __u64 read_region(struct mpi_caller *caller, struct mpi_process *process,
+                                         __u64 address, __u32 epoch)
 {
     struct mpi_region_sums *fresh = &caller->scratch.region;
     __u64 hash = epoch;
 
     __builtin_memset(fresh, 0, sizeof(*fresh));
     fresh->epoch = epoch;
-    if (bpf_probe_read_user_str(fresh->name, sizeof(fresh->name), (void *)address) <= 0 ||
-        (__u8)fresh->name[0] < ' ')
+    if (!read_name(fresh->name, address)) {
+        if (!may_sleep && address >= PAGE_SIZE)
+            process->missed_region = true;
+        return 0;
+    }
+    if ((__u8)fresh->name[0] < ' ')
         return 0;
 #pragma unroll
     for (__u32 i = 0; i < sizeof(fresh->name) / sizeof(__u64); i++) {
@@ -121,7 +138,7 @@ __noinline int mpi_pcontrol(__u64 serial)
         ((int)level != 1 && (int)level != -1) || !read_argument(thread, 1, &name))
         return 0;
 
-    struct mpi_region_key key = {caller->pid, read_region(caller, name, epoch)};
+    struct mpi_region_key key = {caller->pid, read_region(caller, process, name, epoch)};
     if (!key.region)
         return 0;
     if (!process->has_regions)

@@ -203,6 +203,7 @@ struct mpi_caller {
     __u64 status, request, new_comm, flag, done_count, indices;
     __s32 request_count;
     __u32 kept_receives;
+    __u64 init_ns; /* MPI_Init can return before the loader has described the process */
 
     /* Working space, for which the stack has no room. */
     __u32 status_fields[6];

@@ -270,8 +270,8 @@ static void note_limits(const struct harvest *harvest, const struct mpi_process 
             comm);
     if (entry->missed_region)
         notes__add(run,
-                   "%s closed an MPI region whose opening was not recorded, so some calls are not "
-                   "shown under their region.",
+                   "The opening of an MPI region of %s was missed, so some calls are not shown "
+                   "under their region.",
                    comm);
 }
 

@@ -154,6 +154,13 @@ threads() {
     check '.mpi.regions[] | select(.name == "solve") | .entries == 4 and .per_rank.wall_s.min > 0'
 }
 
+@test "a region's name is fetched from the file, or its loss is told" {
+    use_mpi openmpi
+    traffic 2 distant=1
+    check '(.mpi.regions | map(.name)) == ["distant"] or
+        (.runs[0] | .backend != "session" and any(.notes[]; test("region .* was missed")))'
+}
+
 @test "what an ignored status hides is unknown" {
     use_mpi openmpi
     traffic 2 blind=3

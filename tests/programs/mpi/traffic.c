@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define THREADS 3
@@ -49,6 +50,7 @@ static void complete(int way, MPI_Request requests[4])
         MPI_Test(&requests[i], &flag, statuses);
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only MPI_Wait and MPI_Waitall
 /* Along a line with open ends: 30 ints up and 50 down, completed in each way in turn. */
 static void step_halo(int turns)
 {
@@ -63,6 +65,7 @@ static void step_halo(int turns)
         complete(i % 8, requests);
     }
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 /* Receives whose statuses are ignored. */
 static void step_blind(int turns)
@@ -179,6 +182,18 @@ static void step_close(int region)
     MPI_Pcontrol(-1, regions[region]);
 }
 
+/* A region whose name lies in a page that is not in memory. */
+static void step_distant(int turns)
+{
+    static const char name[4096] __attribute__((aligned(4096))) = "distant";
+
+    if (madvise((void *)name, sizeof(name), MADV_DONTNEED))
+        abort();
+    MPI_Pcontrol(1, name);
+    step_ring(turns);
+    MPI_Pcontrol(-1, name);
+}
+
 /* Writes the pid to readyN.RANK, and waits for the file goN. */
 static void step_pause(int number)
 {
@@ -216,11 +231,12 @@ static void run(const char *argument)
     static const struct {
         const char *name;
         void (*run)(int);
-    } steps[] = {STEP(ring),   STEP(halo),          STEP(blind), STEP(replace),     STEP(prepare),
-                 STEP(start),  STEP(threads),       STEP(sizes), STEP(poll),        STEP(open),
-                 STEP(close),  STEP(pause),         STEP(stall), STEP(collectives), STEP(in_place),
-                 STEP(across), STEP(window),        STEP(file),  STEP(version_4),   STEP(make),
-                 STEP(reuse),  STEP(communicators), STEP(types)};
+    } steps[] = {STEP(ring),    STEP(halo),   STEP(blind),         STEP(replace),
+                 STEP(prepare), STEP(start),  STEP(threads),       STEP(sizes),
+                 STEP(poll),    STEP(open),   STEP(close),         STEP(pause),
+                 STEP(distant), STEP(stall),  STEP(collectives),   STEP(in_place),
+                 STEP(across),  STEP(window), STEP(file),          STEP(version_4),
+                 STEP(make),    STEP(reuse),  STEP(communicators), STEP(types)};
     size_t length = strcspn(argument, "=");
 
     for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {

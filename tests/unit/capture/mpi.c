@@ -92,6 +92,7 @@ static void every_routine_fits_its_prototype(void **state G_GNUC_UNUSED)
         print_message("MPICH's headers are not installed\n");
         g_clear_pointer(&headers, g_free);
         skip();
+        return;
     }
 
     struct targets *targets = targets__new();
