@@ -118,6 +118,21 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
     return 0;
 }
 
+/* An atomic OR needs Linux 5.12. Without one, threads that end at the same instant may lose a bit.
+ */
+static __always_inline void add_processors(struct process_state *process, struct task_struct *task)
+{
+    const __u64 *mask = (const __u64 *)__builtin_preserve_access_index(&task->cpus_mask);
+
+    for (__u32 i = 0; i < PROCESSOR_WORDS; i++) {
+        __u64 word;
+
+        if ((i + 1) * sizeof(word) <= bpf_core_field_size(task->cpus_mask) &&
+            !bpf_probe_read_kernel(&word, sizeof(word), mask + i) && word & ~process->processors[i])
+            process->processors[i] |= word;
+    }
+}
+
 SEC("raw_tp/sched_process_exit")
 int on_exit(void *context __attribute__((unused)))
 {
@@ -139,8 +154,11 @@ int on_exit(void *context __attribute__((unused)))
         return 0;
     __sync_fetch_and_add(&process->user_ns, BPF_CORE_READ(task, utime));
     __sync_fetch_and_add(&process->system_ns, BPF_CORE_READ(task, stime));
+    __sync_fetch_and_add(&process->queued_ns, queue_wait_ns());
+    add_processors(process, task);
     if (BPF_CORE_READ(task, signal, live.counter))
         return 0;
+    process->life_ns = bpf_ktime_get_ns() - BPF_CORE_READ(task, group_leader, start_time);
     process->peak_pages = BPF_CORE_READ(task, signal, maxrss);
     dismiss(pid, process);
     return 0;

@@ -118,13 +118,18 @@ struct kill_switch {
 
 /* ---- Processes of the scope, by pid ---- */
 
+#define PROCESSOR_WORDS 16 /* as many processors as a cpu_set_t has */
+
 struct process_state {
     __u64 cost_ns;
     __u64 next_request_ns; /* the cost at which it next asks for shedding under a cost limit */
     __u64 lost_calls, lost_threads;
     __u64 limited_ns;         /* when the cost limit ended its recording, on a whole node; or 0 */
     __u64 user_ns, system_ns; /* of its threads that have ended */
-    __u64 peak_pages;         /* set at its exit */
+    __u64 queued_ns;          /* the same: their waits for a processor */
+    __u64 processors[PROCESSOR_WORDS]; /* a bit for each that any of them was allowed */
+    __u64 life_ns;                     /* set at its exit */
+    __u64 peak_pages;                  /* set at its exit */
     __u32 uid;
     __u32 execs;
     __u32 before_exec; /* the command that we start: ignored until it is the command */

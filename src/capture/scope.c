@@ -5,6 +5,7 @@
 #include "capture/identity.h"
 #include "capture/mpi.h"
 #include "capture/notes.h"
+#include "capture/usage.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -338,6 +339,7 @@ void scope__complete_record(const struct scope *scope, const struct tracked *pro
 
         gap->length_ns = MIN(gap->length_ns, end_ns - MIN(start_ns + gap->from_ns, end_ns));
     }
+    usage__add_libraries(record, process, scope->collector.profile);
     outages__complete(scope->outages, process, record, end_ns);
 }
 
@@ -348,9 +350,8 @@ static void finish_process(struct scope *scope, struct tracked *process,
 
     if (record->uid < 0 && (process->uses->len || record->threads->len))
         scope__label(scope, process);
-    if (state->peak_pages)
-        record->usage =
-            (struct usage){state->user_ns, state->system_ns, state->peak_pages * getpagesize()};
+    if (state->peak_pages && (process->uses->len || record->threads->len))
+        usage__of_ended(record, state);
     scope__complete_record(scope, process, state, record, end_ns);
     collect__process(&scope->collector, process, end_ns);
     probes__forget_process(scope->probes, process->pid);
@@ -452,12 +453,11 @@ void scope__finish(struct scope *scope, uint64_t end_ns)
 
     for (GList *item = left; item; item = item->next) {
         struct tracked *process = item->data;
-        struct usage *usage = &process->record->usage;
         struct process_state state = {0};
 
         bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
         if (process->uses->len)
-            proc__usage(process->pid, &usage->user_ns, &usage->system_ns, &usage->peak_bytes);
+            usage__of_running(process->record, &state);
         finish_process(scope, process, &state, end_ns);
     }
 }

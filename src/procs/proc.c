@@ -22,6 +22,7 @@ enum stat_field {
     STAT_PARENT = 4,
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
+    STAT_START_TIME = 22,
 };
 
 static GString *read_entry(int id, const char *name)
@@ -221,6 +222,23 @@ void proc__usage(int pid, uint64_t *user_ns, uint64_t *system_ns, uint64_t *peak
     *user_ns = stat_field(stat, STAT_USER_TIME) * tick_ns;
     *system_ns = stat_field(stat, STAT_SYSTEM_TIME) * tick_ns;
     *peak_bytes = MAX(peak_kib, 0) * 1024;
+}
+
+uint64_t proc__age(int pid)
+{
+    g_autoptr(GString) stat = read_entry(pid, "stat");
+    uint64_t start_ns = stat_field(stat, STAT_START_TIME) * (SECOND / sysconf(_SC_CLK_TCK));
+    uint64_t now_ns = clock__read(CLOCK_BOOTTIME);
+
+    return start_ns ? now_ns - MIN(start_ns, now_ns) : 0;
+}
+
+uint64_t proc__queued(int tid)
+{
+    g_autoptr(GString) figures = read_entry(tid, "schedstat");
+    const char *second = figures ? strchr(figures->str, ' ') : NULL;
+
+    return second ? strtoull(second, NULL, 10) : 0;
 }
 
 /* The number of the physical page that caches the file's start; 0 if it cannot be learnt. */

@@ -52,6 +52,11 @@ GArray *proc__all(void);
 /* The processor time that a process has used, and its peak resident memory. Each 0 if unknown. */
 void proc__usage(int pid, uint64_t *user_ns, uint64_t *system_ns, uint64_t *peak_bytes);
 
+/* In nanoseconds, and 0 if unknown: how long a process has lived, and how long a thread has waited
+ * for a processor. */
+uint64_t proc__age(int pid);
+uint64_t proc__queued(int tid);
+
 /* Whether two open files are one to the kernel, as when two overlay mounts share a lower layer. */
 bool proc__share_pages(int fd, int other);
 

@@ -100,12 +100,23 @@ struct mpi_region {
     uint64_t entries, wall_ns;
 };
 
+/* ---- Libraries ---- */
+
+/* A library with targeted routines that the process had mapped, whether or not it called them. */
+struct mapped_library {
+    uint32_t library;
+    char implementation[28]; /* "OpenBLAS", "reference", "unknown" and the like; zero-padded */
+
+    uint64_t processes; /* 1 unless the process is folded */
+};
+
 enum detail {
     DETAIL_SHAPE,
     DETAIL_CALL_SITE,
     DETAIL_MPI_ENTRY,
     DETAIL_MPI_PAIR,
     DETAIL_MPI_REGION,
+    DETAIL_MAPPED_LIBRARY,
     DETAIL_KINDS,
 };
 

@@ -95,6 +95,9 @@ static const struct field process_fields[] = {
     NAMED("user_ns", process, usage.user_ns, AMOUNT),
     NAMED("system_ns", process, usage.system_ns, AMOUNT),
     NAMED("peak_bytes", process, usage.peak_bytes, AMOUNT),
+    NAMED("life_ns", process, usage.life_ns, AMOUNT),
+    NAMED("queued_ns", process, usage.queued_ns, AMOUNT),
+    FIELD(process, processors, TEXT),
     NAMED("mpi_library", process, mpi.library, TEXT),
     NAMED("mpi_world", process, mpi.world, TEXT),
     NAMED("mpi_command", process, mpi.command, TEXT),
@@ -219,6 +222,13 @@ static const struct field mpi_region_fields[] = {
     {0},
 };
 
+static const struct field mapped_library_fields[] = {
+    INDEX(mapped_library, library, LIBRARIES),
+    LETTERS(mapped_library, implementation),
+    FIELD(mapped_library, processes, AMOUNT),
+    {0},
+};
+
 /* clang-format off */
 static const struct layout layouts[RECORD_TYPES] = {
     [RECORD_RUN] = {"run", run_fields, 100000, 0, 0},
@@ -242,6 +252,8 @@ static const struct layout layouts[RECORD_TYPES] = {
         {"mpi_pair", mpi_pair_fields, 8000000, KEY_UP_TO(mpi_pair, to)},
     [RECORD_DETAILS + DETAIL_MPI_REGION] =
         {"mpi_region", mpi_region_fields, 1000000, KEY_UP_TO(mpi_region, region)},
+    [RECORD_DETAILS + DETAIL_MAPPED_LIBRARY] = {"mapped_library", mapped_library_fields, 4000000,
+                                                KEY_UP_TO(mapped_library, implementation)},
 };
 /* clang-format on */
 

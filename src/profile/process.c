@@ -61,6 +61,7 @@ void process__free(struct process *process)
     g_free(process->job);
     g_free(process->user);
     g_free(process->executable);
+    g_free(process->processors);
     g_free(process->mpi.library);
     g_free(process->mpi.world);
     g_free(process->mpi.command);
@@ -254,6 +255,7 @@ static void absorb_identity(struct process *folded, const struct process *part)
     keep_if_shared(&folded->job, part->job, first);
     keep_if_shared(&folded->user, part->user, first);
     keep_if_shared(&folded->executable, part->executable, first);
+    keep_if_shared(&folded->processors, part->processors, first);
     keep_if_shared(&folded->mpi.library, part->mpi.library, first);
     keep_if_shared(&folded->mpi.world, part->mpi.world, first);
     keep_if_shared(&folded->mpi.command, part->mpi.command, first);
@@ -282,6 +284,8 @@ void process__absorb(struct process *folded, const struct process *part)
     amount__add(&folded->usage.user_ns, part->usage.user_ns);
     amount__add(&folded->usage.system_ns, part->usage.system_ns);
     amount__add(&folded->usage.peak_bytes, part->usage.peak_bytes);
+    amount__add(&folded->usage.life_ns, part->usage.life_ns);
+    amount__add(&folded->usage.queued_ns, part->usage.queued_ns);
     amount__add(&folded->mpi.wall_ns, part->mpi.wall_ns);
     absorb_details(folded, part);
     amount__add(&folded->overhead_ns, part->overhead_ns);

@@ -83,6 +83,9 @@ struct gap {
 /* Over the process's whole life up to the end of the observation. Each is 0 if unknown. */
 struct usage {
     uint64_t user_ns, system_ns, peak_bytes;
+    uint64_t life_ns;
+    /* Its threads' waits for a processor, but for threads that ended before it was observed. */
+    uint64_t queued_ns;
 };
 
 /* All 0 unless the process called MPI while that was profiled. */
@@ -104,6 +107,7 @@ struct process {
     char *user;       /* its name, or else its number; NULL if unknown */
     int64_t uid;      /* -1 if unknown */
     char *executable; /* the path; NULL if unknown */
+    char *processors; /* those that any of its threads may use, as "0-3,8"; NULL if unknown */
     bool running;     /* it was copied while it ran, so a later copy replaces this one */
     uint64_t from_ns; /* when it was first observed, from the start of its capture */
     uint64_t wall_ns; /* for how long; summed if folded */

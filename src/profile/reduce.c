@@ -109,6 +109,15 @@ static void coarsen_mpi(struct process *process, const struct process *fine)
     }
 }
 
+static void keep_libraries(struct process *process, const struct process *fine)
+{
+    unsigned count;
+    const struct mapped_library *libraries = process__details(fine, DETAIL_MAPPED_LIBRARY, &count);
+
+    for (unsigned i = 0; i < count; i++)
+        process__add_detail(process, DETAIL_MAPPED_LIBRARY, &libraries[i]);
+}
+
 void process__coarsen(struct process *process)
 {
     struct process fine = {.details = g_steal_pointer(&process->details)};
@@ -116,5 +125,6 @@ void process__coarsen(struct process *process)
     coarsen_shapes(process, &fine);
     coarsen_call_sites(process, &fine);
     coarsen_mpi(process, &fine);
+    keep_libraries(process, &fine);
     process__clear_details(&fine);
 }

@@ -12,6 +12,7 @@ union scanned {
     struct mpi_entry mpi_entry;
     struct mpi_pair mpi_pair;
     struct mpi_region mpi_region;
+    struct mapped_library mapped_library;
 };
 
 /* Gives what record__decode would, or false if the line is anything but such a record, valid and

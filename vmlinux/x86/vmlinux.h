@@ -119,6 +119,10 @@ struct signal_struct {
     unsigned long maxrss;
 };
 
+typedef struct cpumask {
+    unsigned long bits[1];
+} cpumask_t;
+
 struct sched_info {
     unsigned long long run_delay;
 };
@@ -175,6 +179,7 @@ struct task_struct {
     struct mm_struct *mm;
     struct signal_struct *signal;
     struct sched_info sched_info;
+    cpumask_t cpus_mask;
     struct seccomp seccomp;
     struct uprobe_task *utask;
 };

@@ -1,0 +1,106 @@
+#include "capture/usage.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(cpu_set_t) == PROCESSOR_WORDS * sizeof(uint64_t), "the masks are alike");
+
+static cpu_set_t processors_of_ended(const struct process_state *state)
+{
+    cpu_set_t set;
+
+    memcpy(&set, state->processors, sizeof(set));
+    return set;
+}
+
+/* The kernel's own masks also hold processors that could be plugged in. */
+static void keep_online(cpu_set_t *set)
+{
+    g_autofree char *list = NULL;
+    cpu_set_t online;
+
+    if (!g_file_get_contents("/sys/devices/system/cpu/online", &list, NULL, NULL))
+        return;
+    CPU_ZERO(&online);
+    for (char *rest = list; g_ascii_isdigit(*rest); rest += *rest == ',') {
+        unsigned long first = strtoul(rest, &rest, 10);
+        unsigned long last = *rest == '-' ? strtoul(rest + 1, &rest, 10) : first;
+
+        for (; first <= MIN(last, CPU_SETSIZE - 1); first++)
+            CPU_SET(first, &online);
+    }
+    CPU_AND(set, set, &online);
+}
+
+static void set_processors(struct process *record, cpu_set_t set)
+{
+    GString *list = g_string_new(NULL);
+
+    keep_online(&set);
+    for (int last = 0; last < CPU_SETSIZE; last++) {
+        int first = last;
+
+        if (!CPU_ISSET(first, &set))
+            continue;
+        while (last + 1 < CPU_SETSIZE && CPU_ISSET(last + 1, &set))
+            last++;
+        g_string_append_printf(list, "%s%d", list->len ? "," : "", first);
+        if (last > first)
+            g_string_append_printf(list, "-%d", last);
+    }
+    g_free(record->processors);
+    record->processors = g_string_free(list, !list->len);
+}
+
+void usage__of_ended(struct process *record, const struct process_state *state)
+{
+    record->usage = (struct usage){.user_ns = state->user_ns,
+                                   .system_ns = state->system_ns,
+                                   .peak_bytes = state->peak_pages * getpagesize(),
+                                   .life_ns = state->life_ns,
+                                   .queued_ns = state->queued_ns};
+    set_processors(record, processors_of_ended(state));
+}
+
+void usage__of_running(struct process *record, const struct process_state *state)
+{
+    struct usage *usage = &record->usage;
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", record->pid);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    cpu_set_t all = processors_of_ended(state), own;
+
+    proc__usage(record->pid, &usage->user_ns, &usage->system_ns, &usage->peak_bytes);
+    usage->life_ns = proc__age(record->pid);
+    usage->queued_ns = state->queued_ns;
+    for (const char *name; threads && (name = g_dir_read_name(threads));) {
+        int tid = strtol(name, NULL, 10);
+
+        usage->queued_ns += proc__queued(tid);
+        if (!sched_getaffinity(tid, sizeof(own), &own))
+            CPU_OR(&all, &all, &own);
+    }
+    set_processors(record, all);
+}
+
+static bool used_before(const struct tracked *process, unsigned place)
+{
+    const struct use *uses = (const struct use *)process->uses->data;
+
+    for (unsigned i = 0; i < place; i++)
+        if (g_str_equal(uses[i].file->path, uses[place].file->path))
+            return true;
+    return false;
+}
+
+void usage__add_libraries(struct process *record, const struct tracked *process,
+                          struct profile *profile)
+{
+    for (unsigned i = 0; i < process->uses->len; i++) {
+        const struct file *file = g_array_index(process->uses, struct use, i).file;
+        struct mapped_library mapped = {profile__library(profile, file->path), "", 1};
+
+        g_strlcpy(mapped.implementation, file->maker, sizeof(mapped.implementation));
+        if (!used_before(process, i))
+            process__add_detail(record, DETAIL_MAPPED_LIBRARY, &mapped);
+    }
+}
