@@ -178,7 +178,7 @@ void collect__peek_open_calls(const struct kernel *kernel, struct thread_state *
     for (uint32_t depth = MIN(thread->depth, MAX_FRAMES); depth > 0; depth--) {
         struct frame *frame = &thread->frames[depth - 1];
         __u64 until_ns = MAX(end_ns, frame->start_ns);
-        struct row row = {0};
+        struct row row = {.caller = {frame->return_address, depth > 1 ? frame[-1].routine : 0, 0}};
 
         callees_ns = frame->callees_ns += callees_ns;
         if (!(frame->flags & FRAME_TIMED))
@@ -196,21 +196,21 @@ void collect__peek_open_calls(const struct kernel *kernel, struct thread_state *
 
 static void take_open_call(void *context, uint32_t number, const struct row *row)
 {
-    const struct harvest *harvest = context;
+    struct harvest *harvest = context;
     struct target_routine *routine = catalog__routine(harvest->collector->catalog, number);
     struct tally part = tally_of(row);
 
-    if (routine)
-        tally__add(collect__tally(harvest->collector,
-                                  process__thread(harvest->record, harvest->summary->id.tid),
-                                  routine),
-                   &part);
+    if (!routine)
+        return;
+    harvest->thread = process__thread(harvest->record, harvest->summary->id.tid);
+    tally__add(collect__tally(harvest->collector, harvest->thread, routine), &part);
+    callers__take_open_call(harvest, routine, row);
 }
 
-void collect__open_calls(struct collector *collector, struct process *record,
-                         struct thread_state *thread, uint64_t end_ns)
+void collect__open_calls(struct collector *collector, struct tracked *process,
+                         struct process *record, struct thread_state *thread, uint64_t end_ns)
 {
-    struct harvest harvest = {collector, NULL, record, true, &thread->summary, NULL};
+    struct harvest harvest = {collector, process, record, true, &thread->summary, NULL};
 
     collect__peek_open_calls(collector->kernel, thread, end_ns, take_open_call, &harvest);
 }

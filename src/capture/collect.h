@@ -48,8 +48,8 @@ void collect__peek_open_calls(const struct kernel *kernel, struct thread_state *
                               uint64_t end_ns, row_visitor *visit, void *context);
 
 /* Adds those to a record. */
-void collect__open_calls(struct collector *collector, struct process *record,
-                         struct thread_state *thread, uint64_t end_ns);
+void collect__open_calls(struct collector *collector, struct tracked *process,
+                         struct process *record, struct thread_state *thread, uint64_t end_ns);
 
 /* Rows that no thread led to, because the news of its end was lost. */
 void collect__strays(struct collector *collector);

@@ -57,7 +57,8 @@ static void collect_live_thread(void *context, struct thread_state *thread)
 
     ending__mark_left_calls(round->left_calls, thread);
     if (process)
-        collect__open_calls(&round->scope->collector, process->record, thread, round->end_ns);
+        collect__open_calls(&round->scope->collector, process, process->record, thread,
+                            round->end_ns);
     if (process || !summary->in_scope)
         collect__thread(&round->scope->collector, process, summary, round->end_ns);
 }

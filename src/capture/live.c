@@ -103,7 +103,8 @@ static void copy_open_calls(void *context, struct thread_state *thread)
     for (uint32_t i = 0; i < MIN(thread->depth, MAX_FRAMES); i++)
         if (thread->frames[i].start_ns > live->now_ns)
             thread->depth = i;
-    collect__open_calls(&live->scope->collector, copy, thread, live->now_ns);
+    collect__open_calls(&live->scope->collector, scope__find(live->scope, thread->summary.id.pid),
+                        copy, thread, live->now_ns);
 }
 
 /* Rows are read before open calls, so that a call that returns in between is missed until the next

@@ -67,3 +67,17 @@ has_lines() {
     grep -A2 '^Who called whom' report | tail -n 2 | sed -E 's/ +([0-9]+) .*/=\1/' >tree
     same $'dpotrs_=2\n  dtrsm_=4' "$(<tree)"
 }
+
+@test "the time of a call that has not returned counts at its caller" {
+    cc -shared -fPIC -x c -o stub.so - <<<'#include <fcntl.h>
+        #include <unistd.h>
+        void dgemm_(void) { creat("inside", 0600); pause(); }'
+    start "$PROGRAMS/sizes/dial" lib=./stub.so write=ready await=go 'dgemm_ N N 3 5 7'
+    eventually test -e ready
+    attach --exact -p "$STARTED"
+    touch go
+    eventually test -e inside
+    kill -INT "$PROFILER"
+    collect
+    check 'row("dgemm_") | .flops == 210 and .gflops == null and .callers[0].total_s == .total_s'
+}
