@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MAX_FILE_KIB 64
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
     struct options *options;
@@ -58,7 +59,10 @@ static int take_setting(void *context, const char *section, const char *name, co
 /* Lines are handed over one by one, so that any kind of line end will do. */
 static bool read_settings(struct options *options, const char *text, GError **error)
 {
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", plain->str, G_REGEX_RAW, 0);
     struct reader reader = {options, NULL};
 
     /* Debian's inih takes these at run time. */

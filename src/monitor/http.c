@@ -103,6 +103,8 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     if (!metrics && !g_strv_contains(health, path))
         return say(connection, g_str_equal(path, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
                    "peak-bpf monitor serves /metrics and /health\n");
+    /* A page may have come since the loop looked. The loop sees it too if the monitor has gone. */
+    channel__receive(http->channel, &http->page);
     if (!http->page)
         return say(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "starting\n");
     if (clock__now() > exposition__fresh_until(http->page))

@@ -139,6 +139,12 @@ static bool is_of_job(const struct job_file *file, const struct profile *profile
     g_autofree char *subject = g_strconcat("job ", file->job, NULL);
     const struct run *run = profile->runs->len == 1 ? profile->runs->pdata[0] : NULL;
 
+    for (guint i = 0; i < profile->processes->len; i++) {
+        const struct process *process = profile->processes->pdata[i];
+
+        if (g_strcmp0(process->job, file->job) || MAX(process->uid, 0) != file->uid)
+            return false;
+    }
     return run && !g_strcmp0(run->subject, subject) && !g_strcmp0(run->host, file->host);
 }
 

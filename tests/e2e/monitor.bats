@@ -61,7 +61,7 @@ is_counted() {
 
 @test "monitor: a file of settings, a textfile, and no socket without an address" {
     prepare_node
-    printf '\xef\xbb\xbf[monitor]\r\n textfile = "peak.prom" # here\r\n  Exclude_Job: 6, 7\r\ninterval=900' >settings
+    printf '\xef\xbb\xbf[monitor]\r\n textfile = "peak.prom" # here\r\n  Exclude_Job:\xc2\xa0 6, 7\r\ninterval=900' >settings
     start_monitor -c settings --exact
     run_job 5 1001 ddot=300
     run_job 7 1001 ddot=1

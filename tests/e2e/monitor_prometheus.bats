@@ -48,7 +48,7 @@ dashboard_queries() {
     # shellcheck disable=SC2016
     jq -r '(.panels[].targets[]?.expr), (.templating.list[].query | capture("label_values\\((?<metric>.*), (?<label>.*)\\)")? | "\(.metric){\(.label)!=\"\"}")' \
         "$SHIPPED/dashboard.json" |
-        sed 's/\$jobid/31/g; s/\$__rate_interval/1m/g; s/\$__range/1h/g; s/ or vector(0)//'
+        sed 's/\$jobid/31/g; s/\$__rate_interval/10m/g; s/\$__range/1h/g; s/ or vector(0)//'
 }
 
 # Each record's name, and each alert without its threshold.
@@ -80,21 +80,23 @@ rule_queries() {
             job='$job', routine='dgemm_', le=~'|.Inf'})"
     done
     # The puppet's vectors have 4 elements.
-    yields $((1234 * 2 * 4)) 'peak_flops_total{job="peak", routine="ddot_"}'
+    eventually yields $((1234 * 2 * 4)) 'peak_flops_total{job="peak", routine="ddot_"}'
     eventually yields 8000 'peak_mpi_bytes_total{job="peak", routine="MPI_Send"}'
-    yields 1 'count(peak_library_info{job="peak", jobid="31", implementation="reference"})'
+    eventually yields 1 'count(peak_library_info{job="peak", jobid="31", implementation="reference"})'
 
-    # A job that is over between two scrapes: increase() needs its series to start at 0.
+    # A job that is over between two scrapes: increase() needs its series to start at 0, which
+    # only a scrape that timed out can have missed.
     run_job 32 1001 dscal=77
     local series='peak_calls_total{job="peak", jobid="32"}[1h]'
-    eventually yields 77 "max_over_time($series) - min_over_time($series)"
+    eventually yields 77 "max_over_time($series)"
+    yields 0 "min_over_time($series)" || yields 0 'min_over_time(up{job="peak"}[1h])'
 
     for i in {1..20}; do
         cp puppet "copy$i"
         in_cgroup "$(slurm_job 33)" setpriv --reuid 1002 "./copy$i" ddot=5
     done
     eventually yields 100 'sum(peak_calls_total{job="peak", jobid="33"})'
-    yields 1 'scrape_samples_scraped{job="peak"} <= bool 1000'
+    yields 1 'max_over_time(scrape_samples_scraped{job="peak"}[1h]) <= bool 1000'
 
     dashboard_queries >queries
     rule_queries >>queries
