@@ -103,6 +103,46 @@ json_t *record__encode(enum record_type type, const void *entry)
     return record;
 }
 
+static int append_text(const char *text, size_t length, void *line)
+{
+    g_string_append_len(line, text, (gssize)length);
+    return 0;
+}
+
+static void append_value(GString *line, const json_t *value)
+{
+    char digits[sizeof("9223372036854775807")], *end = digits + sizeof(digits), *first = end;
+    json_int_t number = json_is_integer(value) ? json_integer_value(value) : -1;
+
+    if (number >= 0) {
+        do
+            *--first = (char)('0' + number % 10);
+        while (number /= 10);
+        g_string_append_len(line, first, end - first);
+    } else if (json_array_size(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++)
+            append_value(g_string_append_c(line, i ? ',' : '['), json_array_get(value, i));
+        g_string_append_c(line, ']');
+    } else {
+        json_dump_callback(value, append_text, line, JSON_COMPACT | JSON_ENCODE_ANY);
+    }
+}
+
+void record__append(GString *line, enum record_type type, const void *entry)
+{
+    g_string_append(g_string_append(line, "{\"type\":\""), record__name(type));
+    g_string_append_c(line, '"');
+    for (const struct field *field = layout__of(type)->fields; field->name; field++) {
+        json_auto_t *value = encode_field(field, (const char *)entry + field->offset);
+
+        if (value) {
+            g_string_append(g_string_append(line, ",\""), field->name);
+            append_value(g_string_append(line, "\":"), value);
+        }
+    }
+    g_string_append_c(line, '}');
+}
+
 static bool is_between(const json_t *value, json_int_t least, json_int_t most)
 {
     return json_is_integer(value) && json_integer_value(value) >= least &&

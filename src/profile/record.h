@@ -22,6 +22,9 @@ uint64_t record__limit(enum record_type type);
 json_t *record__header(const uint64_t counts[RECORD_TYPES]);
 json_t *record__encode(enum record_type type, const void *entry);
 
+/* The same as compact text, several times as fast: the monitor saves every job at each interval. */
+void record__append(GString *line, enum record_type type, const void *entry);
+
 /* Sets the fields that the record has, and other indices to PROFILE_NONE. The strings are the
  * entry's, also after a failure. */
 bool record__decode(enum record_type type, const json_t *record, void *entry, GError **error);

@@ -17,25 +17,34 @@ struct writer {
     int result; /* the first negative errno */
 };
 
-static void put_line(struct writer *writer, json_t *record)
+static void put_text(struct writer *writer, const char *line)
 {
-    char *line = json_dumps(record, JSON_COMPACT);
-
     errno = 0;
     if (!line || gzputs(writer->file, line) < 0 || gzputc(writer->file, '\n') < 0)
         writer->result = -(errno ?: EIO);
     else if ((writer->bytes += strlen(line) + 1) > STORE_MAX_BYTES)
         writer->result = -EFBIG;
+}
+
+static void put_line(struct writer *writer, json_t *record)
+{
+    char *line = json_dumps(record, JSON_COMPACT);
+
+    put_text(writer, line);
     free(line);
     json_decref(record);
 }
 
 static void put(struct writer *writer, enum record_type type, const void *entry)
 {
-    if (!writer->file)
+    if (!writer->file) {
         writer->counts[type]++;
-    else if (writer->result == 0)
-        put_line(writer, record__encode(type, entry));
+    } else if (writer->result == 0) {
+        g_autoptr(GString) line = g_string_new(NULL);
+
+        record__append(line, type, entry);
+        put_text(writer, line->str);
+    }
 }
 
 static void put_process(struct writer *writer, const struct process *process)
@@ -92,7 +101,7 @@ static int write_file(struct writer *writer, const struct profile *profile, int 
 
     if (copy < 0)
         return -errno;
-    writer->file = gzdopen(copy, "wb");
+    writer->file = gzdopen(copy, "wb1"); /* twice as fast as the default, and a fifth larger */
     if (!writer->file) {
         close(copy);
         return -ENOMEM;
