@@ -297,7 +297,6 @@ struct thread_state {
     struct sizing sizing;
     struct process_image image; /* zeros until a plan needs it */
     struct planning planning;
-    struct mpi_thread mpi;
     struct frame frames[MAX_FRAMES];
 };
 
@@ -366,7 +365,6 @@ enum event_kind {
     EVENT_SWITCH,       /* the kill switch was flipped */
     EVENT_NEED_LANDING, /* a call whose return instruction may not be seen */
     EVENT_MOVED,        /* a process has entered another cgroup; a struct move_event */
-    EVENT_MPI,          /* for mpi__on_event */
 };
 
 struct event {

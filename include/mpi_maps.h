@@ -224,8 +224,3 @@ struct mpi_caller {
 struct mpi_summary {
     __u64 is_caller;
 };
-
-/* Part of each thread's state. */
-struct mpi_thread {
-    __u64 unused;
-};

@@ -250,8 +250,7 @@ static void on_event(void *context, const struct event *event)
     default:
         break;
     }
-    if ((event->kind == EVENT_MPI || event->kind == EVENT_EXEC) &&
-        scope__find(capture->scope, event->pid))
+    if (event->kind == EVENT_EXEC && scope__find(capture->scope, event->pid))
         mpi__on_event(capture->scope->collector.mpi, scope__find(capture->scope, event->pid),
                       event);
     if (capture->budget)

@@ -25,7 +25,7 @@ void mpi__on_code(struct mpi *mpi, struct tracked *process);
  */
 void mpi__on_gap(struct mpi *mpi, const struct family *family, bool open);
 
-/* For EVENT_MPI, and for each exec. */
+/* For each exec. */
 void mpi__on_event(struct mpi *mpi, struct tracked *process, const struct event *event);
 
 /* After the thread's rows; and after all the threads of a process. */
