@@ -1,15 +1,181 @@
-#include "advice/advice.h"
+#include "advice/rule.h"
+#include "advice/views.h"
+#include "advice/whereabouts.h"
+#include "base/clock.h"
+#include "profile/amount.h"
+
+/* A finding is trivial if it loses less than either. */
+#define LEAST_SHARE 0.01
+#define LEAST_NS (5 * MILLISECOND)
+
+struct sitting {
+    struct inquiry inquiry;
+    bool keeps_trivial;
+    GHashTable *prepared; /* struct api_part -> what it prepared, or NULL */
+    GPtrArray *accepted;  /* struct draft */
+};
+
+/* Enough for a rule that looks at every routine of every process. */
+static struct limits limits_for(const struct summary *whole, const struct views *views)
+{
+    const struct profile *profile = whole->profile;
+    uint64_t entries = (uint64_t)profile->processes->len + profile->routines->len +
+                       views->breakdown->shapes->len + views->breakdown->calls->callers->len;
+
+    return (struct limits){2 * SECOND + entries * MILLISECOND, (64 << 20) + entries * 2048};
+}
+
+static int by_order(const void *left, const void *right)
+{
+    const struct rule *one = left, *other = right;
+
+    return (one->order > other->order) - (one->order < other->order)
+               ?: strcmp(one->file->name, other->file->name);
+}
+
+/* struct rule: those that can run, in their order. */
+static GArray *read_rules(const struct rulebook *book, struct inquiry *inquiry)
+{
+    GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct rule));
+
+    g_array_set_clear_func(rules, rule__clear);
+    for (guint i = 0; i < book->files->len; i++) {
+        struct rule rule = {.file = book->files->pdata[i]};
+        char *failure = rule__read(&rule, inquiry);
+
+        if (failure)
+            g_ptr_array_add(inquiry->advice->failures, failure);
+        if (!failure && rule.title)
+            g_array_append_val(rules, rule);
+        else
+            rule__clear(&rule);
+    }
+    g_array_sort(rules, by_order);
+    return rules;
+}
+
+static bool prepare(struct sitting *sitting, struct rule *rule)
+{
+    if (!rule->part)
+        return true;
+    if (!g_hash_table_contains(sitting->prepared, rule->part))
+        g_hash_table_insert(sitting->prepared, (void *)rule->part,
+                            rule->part->prepare(&sitting->inquiry));
+    rule->prepared = g_hash_table_lookup(sitting->prepared, rule->part);
+    return rule->prepared != NULL;
+}
+
+static void release(void *part, void *prepared, void *unused)
+{
+    (void)unused;
+    if (prepared)
+        ((const struct api_part *)part)->release(prepared);
+}
+
+static bool is_trivial(struct figure lost, uint64_t run_ns)
+{
+    return lost.quality != QUALITY_UNKNOWN &&
+           (lost.ns < LEAST_NS || (double)lost.ns < LEAST_SHARE * (double)run_ns);
+}
+
+static void take_findings(struct sitting *sitting, const struct rule *rule, GHashTable *kept_claims)
+{
+    struct inquiry *inquiry = &sitting->inquiry;
+
+    for (guint i = 0; i < inquiry->notes->len; i++)
+        g_ptr_array_add(inquiry->advice->notes, g_strdup(inquiry->notes->pdata[i]));
+    for (guint i = 0; i < inquiry->drafts->len; i++) {
+        struct draft *draft = inquiry->drafts->pdata[i];
+        struct finding *finding = draft->finding;
+
+        if (!finding->lost.ns && finding->lost.quality != QUALITY_UNKNOWN)
+            continue;
+        if (!sitting->keeps_trivial && is_trivial(finding->lost, inquiry->whole->run_ns)) {
+            inquiry->advice->trivial++;
+            continue;
+        }
+        finding->rule = g_strdup(rule->file->name);
+        finding->title = g_strdup(rule->title);
+        finding->description = g_strdup(rule->description);
+        g_hash_table_add(kept_claims, GUINT_TO_POINTER(draft->claim));
+        g_ptr_array_add(sitting->accepted, g_memdup2(draft, sizeof(*draft)));
+        *draft = (struct draft){0};
+    }
+}
+
+/* Nothing is kept of a rule that fails. */
+static void apply(struct sitting *sitting, struct rule *rule)
+{
+    struct inquiry *inquiry = &sitting->inquiry;
+    g_autoptr(GHashTable) kept_claims = g_hash_table_new(NULL, NULL);
+    char *failure = rule__run(rule, inquiry);
+
+    if (failure)
+        g_ptr_array_add(inquiry->advice->failures, failure);
+    else
+        take_findings(sitting, rule, kept_claims);
+    claims__settle(inquiry->claims, kept_claims);
+    g_ptr_array_set_size(inquiry->drafts, 0);
+    g_ptr_array_set_size(inquiry->notes, 0);
+    inquiry->listed = 0;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    return amount__larger_first((*(struct finding *const *)left)->lost.ns,
+                                (*(struct finding *const *)right)->lost.ns);
+}
+
+static void conclude(struct sitting *sitting)
+{
+    struct inquiry *inquiry = &sitting->inquiry;
+
+    whereabouts__complete(sitting->accepted, inquiry->views);
+    for (guint i = 0; i < sitting->accepted->len; i++)
+        g_ptr_array_add(inquiry->advice->findings,
+                        g_steal_pointer(&((struct draft *)sitting->accepted->pdata[i])->finding));
+    g_ptr_array_sort(inquiry->advice->findings, worst_first);
+    g_hash_table_foreach(sitting->prepared, release, NULL);
+}
+
+static void inquire(struct advice *advice, const struct summary *whole, const struct rulebook *book)
+{
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(draft__free);
+    g_autoptr(GPtrArray) accepted = g_ptr_array_new_with_free_func(draft__free);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) prepared = g_hash_table_new(NULL, NULL);
+    struct views *views = views__new(whole);
+    struct sitting sitting = {{.whole = whole,
+                               .advice = advice,
+                               .claims = claims__new(whole),
+                               .limits = limits_for(whole, views),
+                               .views = views,
+                               .drafts = drafts,
+                               .notes = notes},
+                              book->keeps_trivial,
+                              prepared,
+                              accepted};
+    g_autoptr(GArray) rules = read_rules(book, &sitting.inquiry);
+
+    for (guint i = 0; i < rules->len; i++)
+        if (prepare(&sitting, &g_array_index(rules, struct rule, i)))
+            apply(&sitting, &g_array_index(rules, struct rule, i));
+    conclude(&sitting);
+    claims__free(sitting.inquiry.claims);
+    views__free(views);
+}
 
 struct advice *advice__new(const struct summary *whole, const struct rulebook *rules)
 {
     struct advice *advice = g_new0(struct advice, 1);
+    struct rulebook *built_in = rules ? NULL : rulebook__load(NULL, NULL);
 
-    (void)rules;
-    advice->findings = g_ptr_array_new();
+    advice->findings = g_ptr_array_new_with_free_func(finding__free);
     advice->failures = g_ptr_array_new_with_free_func(g_free);
     advice->notes = g_ptr_array_new_with_free_func(g_free);
     advice->run_ns = whole->run_ns;
-    g_ptr_array_add(advice->notes, g_strdup("There are no rules yet."));
+    inquire(advice, whole, rules ?: built_in);
+    rulebook__free(built_in);
     return advice;
 }
 

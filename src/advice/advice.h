@@ -4,7 +4,7 @@
 
 #include "profile/summary.h"
 
-struct rulebook;
+struct rulebook; /* see rulebook.h */
 
 struct finding_site {
     char *routine;
@@ -31,6 +31,7 @@ struct advice {
     GPtrArray *failures; /* char *: for each broken rule, "FILE:LINE: cause" */
     GPtrArray *notes;    /* char *: whole sentences on what could not be looked for */
     uint64_t run_ns;     /* what shares of the time lost are shares of */
+    unsigned trivial;    /* findings that were left out as too small to matter */
 };
 
 /* Runs every rule; with a NULL `rules`, those that are built in. The caller owns the result, which
