@@ -56,7 +56,9 @@ collectives() {
     moved Put 3 '3 * 24'
     moved Get 3 '3 * 48'
     moved File_write_at_all 3 '3 * 28'
-    moved File_read_at 3 '3 * 3 * 28'
+    # MPICH's ends in a tail call, whose first return only a uretprobe is sure to see.
+    check_entries File_read_at 'all(.timed_calls == 0 or .bytes == 3 * 28)'
+    check '.runs[0].backend != "session" or row("MPI_File_read_at").bytes == 3 * 3 * 28'
     check 'row("MPI_Barrier").calls == 6 and row("MPI_Win_fence").calls == 6'
     check 'row("MPI_File_open") | .calls == 3 and .total_s > 0'
     check '.mpi.pairs == []'
