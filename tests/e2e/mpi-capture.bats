@@ -290,9 +290,9 @@ threads() {
 }
 
 each_rank() {
-    "${MPIRUN[@]}" 2 sh -c 'exec "$0" --exact -g MPI -o "rank$OMPI_COMM_WORLD_RANK$PMI_RANK.peak" -- "$@"' \
-        "$PEAK" "$TRAFFIC" ring=4
-    "$PEAK" report --format json rank0.peak rank1.peak >profile.json
+    rm -f job.*.peak
+    "${MPIRUN[@]}" 2 "$PEAK" --exact -g MPI -o job.peak -- "$TRAFFIC" ring=4
+    "$PEAK" report --format json job.0.peak job.1.peak >profile.json
     check '.mpi.launches | length == 1 and .[0].ranks == 2 and .[0].world != null'
     pairs_are $'0 1 4 3200\n1 0 4 6400'
 }
