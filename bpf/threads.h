@@ -97,6 +97,8 @@ __noinline int refresh_standing(void)
         return 0;
 
     struct standing *standing = standing_of(thread->summary.id.pid, process);
+    if (!thread->summary.in_scope)
+        __sync_fetch_and_add(&process->threads, 1);
     thread->summary.in_scope = true;
     thread->muted = process->limited_ns || (standing && standing->excluded);
     return 0;

@@ -130,6 +130,7 @@ struct process_state {
     __u64 processors[PROCESSOR_WORDS]; /* a bit for each that any of them was allowed */
     __u64 life_ns;                     /* set at its exit */
     __u64 peak_pages;                  /* set at its exit */
+    __u32 threads; /* that have had a state: the end of each is reported, at times after its own */
     __u32 uid;
     __u32 execs;
     __u32 before_exec; /* the command that we start: ignored until it is the command */

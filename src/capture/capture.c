@@ -41,8 +41,9 @@ struct capture {
     struct slicer *slicer; /* NULL once snapshots are taken */
     struct priority priority;
     int epoll, lease_breaks;
-    uint64_t delay_ns, next_tick_ns, ticks, lost_events;
-    uint64_t keep_files_ns; /* 0: for as long as there is room */
+    uint64_t delay_ns, next_tick_ns, ticks;
+    uint64_t noticed_losses, mended_losses; /* of events */
+    uint64_t keep_files_ns;                 /* 0: for as long as there is room */
     bool warned;
 };
 
@@ -270,6 +271,12 @@ static bool on_change(void *context, const struct change *change)
 /* Returns whether there is more to read. */
 static bool read_feed(struct capture *capture)
 {
+    uint64_t lost_events = capture->kernel->control->lost_events;
+
+    if (lost_events != capture->noticed_losses)
+        capture->scope->lost_events_ns = clock__now();
+    capture->noticed_losses = lost_events;
+
     bool more = feed__read(capture->feed, &(struct feed_reader){on_event, on_change, capture});
 
     if (capture->budget)
@@ -350,11 +357,9 @@ static void do_chores(struct capture *capture)
     if (capture->keep_files_ns)
         probes__retire_idle(capture->scope->probes, capture->keep_files_ns);
     catalog__trim(capture->catalog);
-    if (lost_events != capture->lost_events)
-        capture->scope->lost_events_ns = clock__now();
-    if (lost_events != capture->lost_events || scope__has_doubts(capture->scope))
+    if (lost_events != capture->mended_losses || scope__has_doubts(capture->scope))
         scope__resynchronize(capture->scope);
-    capture->lost_events = lost_events;
+    capture->mended_losses = lost_events;
 }
 
 /* Also takes the edge that a filling ring of samples gives. */

@@ -5,9 +5,12 @@
 #include "capture/ending.h"
 #include "capture/identity.h"
 #include "capture/mpi.h"
+#include "capture/strays.h"
 
 #include <bpf/bpf.h>
 
+/* For this long after a loss of events, the threads of processes that we missed may still end. */
+#define STRAYS_NS (5 * SECOND)
 #define NAMES_WAIT_NS (5 * MILLISECOND)
 /* Also what a capture that takes no snapshots comes to hold. */
 #define MOST_SIGHTINGS 30000
@@ -23,6 +26,7 @@ struct sighting {
 struct live {
     struct scope *scope;
     GArray *sightings;
+    GHashTable *strays; /* found at the last snapshot, or NULL */
     /* While a snapshot is being made: */
     GHashTable *copies; /* pid -> struct process */
     GHashTable *left_calls;
@@ -45,6 +49,7 @@ void live__free(struct live *live)
         return;
     g_array_unref(live->sightings);
     g_hash_table_unref(live->copies);
+    g_clear_pointer(&live->strays, g_hash_table_unref);
     g_free(live);
 }
 
@@ -205,6 +210,18 @@ static void forget_names(struct scope *scope)
     profile__free(fresh);
 }
 
+/* Their calls are lost, which the gaps of their processes say. */
+static void clear_strays(struct live *live)
+{
+    struct kernel *kernel = live->scope->collector.kernel;
+
+    if (live->strays)
+        strays__remove(kernel, live->strays);
+    g_clear_pointer(&live->strays, g_hash_table_unref);
+    if (live->scope->lost_events_ns + STRAYS_NS > live->now_ns && live->scope->lost_events_ns)
+        live->strays = strays__find(kernel);
+}
+
 struct snapshot *live__snapshot(struct live *live)
 {
     struct scope *scope = live->scope;
@@ -212,6 +229,7 @@ struct snapshot *live__snapshot(struct live *live)
     struct profile *all = collector->profile;
     struct snapshot *snapshot = snapshot__new(profile__new());
 
+    clear_strays(live);
     live->now_ns = clock__now();
     copy_running(live, snapshot->jobs);
     outages__tidy(scope->outages, scope->shed_families);

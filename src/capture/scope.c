@@ -367,7 +367,7 @@ static void on_fork(struct scope *scope, const struct event *event)
     if (child && child->start_ns > event->time_ns)
         return; /* it was found in /proc first */
     if (child)
-        finish_process(scope, child, &(struct process_state){0}, event->time_ns);
+        finish_process(scope, child, &child->last_state, event->time_ns);
     child = track(scope, event->pid, event->time_ns);
     child->uid = event->uid;
     if (parent)
@@ -405,11 +405,18 @@ void scope__on_event(struct scope *scope, const struct event *event)
         if (process || !event->thread.in_scope)
             collect__thread(&scope->collector, event->thread.in_scope ? process : NULL,
                             &event->thread, event->time_ns);
+        if (process)
+            process->ended_threads += event->thread.in_scope;
     } else if (process && event->kind == EVENT_EXEC) {
         on_exec(scope, process, &event->process);
     } else if (process && event->kind == EVENT_EXIT) {
-        finish_process(scope, process, &event->process, event->time_ns);
+        process->exited = true;
+        process->last_state = event->process;
+        process->missed_since_ns = event->time_ns;
     }
+    if (event->kind != EVENT_FORK && process && process->exited &&
+        process->ended_threads >= process->last_state.threads)
+        finish_process(scope, process, &process->last_state, event->time_ns);
 }
 
 void scope__resynchronize(struct scope *scope)
@@ -428,7 +435,7 @@ void scope__resynchronize(struct scope *scope)
         } else if (!process->missed_since_ns) {
             process->missed_since_ns = clock__now(); /* the news of its exit may be on its way */
         } else if (clock__now() > process->missed_since_ns + NEWS_DELAY_NS) {
-            finish_process(scope, process, &(struct process_state){0}, process->missed_since_ns);
+            finish_process(scope, process, &process->last_state, process->missed_since_ns);
         }
     }
     for (void *from = NULL; !bpf_map_get_next_key(map, from, &pid); from = &pid)
@@ -453,7 +460,7 @@ void scope__finish(struct scope *scope, uint64_t end_ns)
 
     for (GList *item = left; item; item = item->next) {
         struct tracked *process = item->data;
-        struct process_state state = {0};
+        struct process_state state = process->last_state;
 
         bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
         if (process->uses->len)

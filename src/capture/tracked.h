@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/catalog.h"
+#include "maps.h"
 #include "procs/cgroup.h"
 
 struct mapping {
@@ -41,17 +42,20 @@ struct tracked {
     int parent; /* 0 if it is not known */
     uint32_t uid;
     struct membership membership;
-    char *claimed_job;         /* what its environment says; NULL for none */
-    bool labelled;             /* its environment has been read since its latest exec */
-    bool has_executable;       /* and its program has been found */
-    bool shown;                /* a snapshot has held a copy of its record */
-    bool watched, excluded;    /* on a whole node: what the BPF programs have been told */
-    uint64_t read_ns;          /* when its mappings were last read from /proc */
-    uint64_t missed_since_ns;  /* when it was first found gone without news of its exit; or 0 */
-    uint64_t held_ns;          /* at the gate, in all */
-    uint64_t held_credited_ns; /* the part that was taken out of a thread's run time */
-    GHashTable *callees;       /* return address -> the address called there */
-    GHashTable *sampled;       /* tid -> whether it was seen in the program's own code */
+    char *claimed_job;        /* what its environment says; NULL for none */
+    bool labelled;            /* its environment has been read since its latest exec */
+    bool has_executable;      /* and its program has been found */
+    bool shown;               /* a snapshot has held a copy of its record */
+    bool watched, excluded;   /* on a whole node: what the BPF programs have been told */
+    uint64_t read_ns;         /* when its mappings were last read from /proc */
+    uint64_t missed_since_ns; /* when it was first found gone, with news of it missing; or 0 */
+    bool exited;              /* but the ends of some of its threads have yet to be reported */
+    uint32_t ended_threads;
+    struct process_state last_state; /* as its exit reported it; all 0 until then */
+    uint64_t held_ns;                /* at the gate, in all */
+    uint64_t held_credited_ns;       /* the part that was taken out of a thread's run time */
+    GHashTable *callees;             /* return address -> the address called there */
+    GHashTable *sampled;             /* tid -> whether it was seen in the program's own code */
     struct process *record;
 };
 

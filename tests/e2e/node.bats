@@ -236,3 +236,18 @@ probes() {
     refused 2 'give -a' "$PEAK" --cgroup "$CGROUP" -p 1
     refused 2 'give one of' "$PEAK" -a -p 1
 }
+
+@test "threads that end together with their process stay its own" {
+    watch_node --exact
+    make_known
+    local steps=() i
+    for i in 1 2 3 4 5 6; do
+        steps+=(thread ddot=5 "write=thread$i" await=never end)
+    done
+    for _ in $(seq 15); do
+        in_cgroup "$(slurm_job 1)" ./puppet "${steps[@]}" await=thread{1..6}
+        rm thread?
+    done
+    stop_watching
+    same 1=450 "$(calls_by job)"
+}
