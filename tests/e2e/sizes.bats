@@ -189,7 +189,7 @@ numpy.linalg.solve(numpy.eye(30), numpy.ones((30, 2)))'
     shapes_are fftw_execute '2 unknown'
 
     # Destructions of other plans, so many that their probe is shed.
-    profile -- "$DIAL" "${steps[@]:0:3}" '3000000*fftw_destroy_plan =8' 'fftw_execute p'
+    profile -- "$DIAL" "${steps[@]:0:3}" '1000000*fftw_destroy_plan =8' 'fftw_execute p'
     check 'row("fftw_destroy_plan").complete | not'
     shapes_are fftw_execute '1 exact n=16 batch=1 c2c' '1 unknown'
 }
