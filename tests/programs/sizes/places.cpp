@@ -15,7 +15,7 @@ __attribute__((always_inline)) inline double norm(int length)
     return ddot_(&length, vector, &one, vector, &one); // inlined
 }
 
-__attribute__((noipa)) double step(int count, int length)
+__attribute__((noinline)) double step(int count, int length)
 {
     double sum = 0;
 
