@@ -1,0 +1,384 @@
+#include "scale/conduct.h"
+
+#include "base/clock.h"
+#include "scale/forecast.h"
+#include "scale/pattern.h"
+#include "scale/steps.h"
+#include "scale/subject.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#define ROUNDS 3          /* runs of each size, thread count and level */
+#define TRIES 2           /* of a run that has never succeeded */
+#define LEVEL_LEAST_S 0.2 /* shorter runs mostly compare the start of a process */
+
+enum action {
+    ACTION_BUILD,
+    ACTION_WARM_UP,
+    ACTION_TIME_SIZE,
+    ACTION_TIME_THREADS,
+    ACTION_INSPECT,
+    ACTION_PROFILE,
+    ACTION_BUILD_LEVEL,
+    ACTION_TIME_LEVEL,
+    ACTION_LIST_LOOPS,
+    ACTION_RESTORE,
+    ACTION_MEASURE,
+    ACTION_HPCC,
+};
+
+struct step {
+    enum action action;
+    unsigned threads, level;
+    uint64_t size; /* 0 where the runs before it decide */
+};
+
+struct state {
+    const struct conduct *conduct;
+    struct study *study;
+    GArray *plan; /* struct step */
+    struct forecast forecast;
+    GHashTable *failed;    /* "THREADS SIZE" -> how often */
+    uint64_t hopeless;     /* the least size that has timed out; 0 if none */
+    bool has_chosen_size;  /* study->size */
+    bool is_built;         /* by the latest build, which a timed-out level also ends */
+    bool is_altered;       /* its flags are not the study's */
+    struct timespec built; /* when the program's file last changed */
+    double build_s;
+};
+
+static uint64_t number_at(const GArray *numbers, guint index)
+{
+    return g_array_index(numbers, uint64_t, index);
+}
+
+static void plan(struct state *state, struct step step)
+{
+    g_array_append_val(state->plan, step);
+}
+
+/* Rounds go over all points, so that a machine that drifts affects them alike. */
+static void plan_timed_runs(struct state *state)
+{
+    const struct design *design = state->study->design;
+    unsigned usual = state->study->threads;
+
+    plan(state, (struct step){ACTION_WARM_UP, usual, .size = number_at(design->sizes, 0)});
+    for (unsigned round = 0; round < design->count; round++) {
+        for (guint i = 0; i < (round < ROUNDS ? design->sizes->len : 1); i++)
+            plan(state,
+                 (struct step){ACTION_TIME_SIZE, usual, .size = number_at(design->sizes, i)});
+        for (guint i = 0; round < ROUNDS && i < design->threads->len; i++)
+            if (number_at(design->threads, i) != usual)
+                plan(state, (struct step){.action = ACTION_TIME_THREADS,
+                                          .threads = number_at(design->threads, i)});
+    }
+}
+
+static void plan_profiles(struct state *state)
+{
+    const GArray *counts = state->study->design->threads;
+
+    plan(state, (struct step){.action = ACTION_INSPECT, .threads = state->study->threads});
+    if (state->conduct->why_no_probes) {
+        study__omit(state->study, SECTION_PARTS, "%s", state->conduct->why_no_probes);
+        return;
+    }
+    for (guint i = 0; i < counts->len && number_at(counts, i) <= state->study->cores; i++)
+        plan(state, (struct step){.action = ACTION_PROFILE, .threads = number_at(counts, i)});
+}
+
+static void plan_builds(struct state *state)
+{
+    struct study *study = state->study;
+    const char *build = study->design->build;
+
+    if (!build || !pattern__uses(build, pattern_of_build, PATTERN_FLAGS)) {
+        const char *reason = build ? "the build command has no {0} for the flags"
+                                   : "there is no build command; a hotspot.cfg can give one";
+
+        study__omit(study, SECTION_LEVELS, "%s", reason);
+        study__omit(study, SECTION_LOOPS, "%s", reason);
+        return;
+    }
+    study->flags = design__flags(study->design, NULL);
+    for (unsigned level = 0; level < LEVELS; level++) {
+        plan(state, (struct step){.action = ACTION_BUILD_LEVEL, .level = level});
+        for (unsigned round = 0; round < MIN(ROUNDS, study->design->count); round++)
+            plan(state, (struct step){ACTION_TIME_LEVEL, study->threads, level, 0});
+    }
+    plan(state, (struct step){.action = ACTION_LIST_LOOPS});
+    plan(state, (struct step){.action = ACTION_RESTORE});
+}
+
+static void plan_study(struct state *state)
+{
+    enum baseline baseline = state->study->design->baseline;
+
+    if (state->study->design->build)
+        plan(state, (struct step){.action = ACTION_BUILD});
+    plan_timed_runs(state);
+    plan_profiles(state);
+    plan_builds(state);
+    if (baseline == BASELINE_NONE)
+        study__omit(state->study, SECTION_SPEED, "the baseline is set to none");
+    else
+        plan(state, (struct step){.action = ACTION_MEASURE});
+    if (baseline == BASELINE_FULL)
+        plan(state, (struct step){.action = ACTION_HPCC});
+}
+
+/* The first of that resource; NAN if no such run has succeeded. */
+static double measured(const struct study *study, unsigned threads, uint64_t size,
+                       enum resource resource)
+{
+    g_autoptr(GArray) values = study__values(study, threads, size, resource);
+
+    return values->len ? g_array_index(values, double, 0) : NAN;
+}
+
+/* Once the first round of sizes has shown which of them work. */
+static void choose_sizes(struct state *state)
+{
+    struct study *study = state->study;
+    const GArray *sizes = study->design->sizes;
+    bool is_long_enough = false;
+
+    state->has_chosen_size = true;
+    study->size = study->level_size = number_at(sizes, 0);
+    for (guint i = 0; i < sizes->len; i++) {
+        double seconds = measured(study, study->threads, number_at(sizes, i), RESOURCE_WALL);
+
+        if (isnan(seconds))
+            continue;
+        study->size = number_at(sizes, i);
+        study->level_size = is_long_enough ? study->level_size : study->size;
+        is_long_enough |= seconds >= LEVEL_LEAST_S;
+    }
+}
+
+static uint64_t size_of(const struct state *state, const struct step *step)
+{
+    const struct study *study = state->study;
+
+    if (step->action == ACTION_TIME_LEVEL)
+        return study->level_size ?: number_at(study->design->sizes, 0);
+    return step->size ?: study->size;
+}
+
+static bool has_worked(const struct state *state, const struct step *step)
+{
+    return !isnan(measured(state->study, step->threads, size_of(state, step), RESOURCE_WALL));
+}
+
+static bool is_worth_taking(const struct state *state, const struct step *step)
+{
+    struct label key = label__of("%u %" PRIu64, step->threads, size_of(state, step));
+    unsigned failures = GPOINTER_TO_UINT(g_hash_table_lookup(state->failed, key.text));
+
+    switch (step->action) {
+    case ACTION_BUILD:
+        return true;
+    case ACTION_WARM_UP:
+    case ACTION_TIME_SIZE:
+    case ACTION_TIME_THREADS:
+        return state->is_built && !(state->hopeless && step->size > state->hopeless) &&
+               (failures < TRIES || has_worked(state, step));
+    case ACTION_INSPECT:
+    case ACTION_PROFILE:
+        return has_worked(state, step);
+    case ACTION_TIME_LEVEL:
+        return state->is_built && state->study->trials->len;
+    default:
+        return state->study->trials->len;
+    }
+}
+
+static double expected_seconds(const struct state *state, const struct step *step)
+{
+    static const double level_slowdowns[LEVELS] = {4, 1.5, 1, 1};
+    static const double extra_s[] = {[ACTION_PROFILE] = 1, [ACTION_MEASURE] = 1, [ACTION_HPCC] = 8};
+
+    if (!step->threads)
+        return extra_s[step->action] ?: state->build_s;
+    return forecast__seconds(&state->forecast, step->threads, size_of(state, step)) *
+               (step->action == ACTION_TIME_LEVEL ? level_slowdowns[step->level] : 1) +
+           extra_s[step->action];
+}
+
+static void announce(const struct state *state, guint index)
+{
+    static const char *const doings[] = {"Building",
+                                         "Warming up",
+                                         "Timing",
+                                         "Timing",
+                                         "Sampling",
+                                         "Profiling",
+                                         "Building",
+                                         "Timing",
+                                         "Listing loops",
+                                         "Building as before",
+                                         "Measuring the machine",
+                                         "Running HPCC"};
+    const struct step *step = &g_array_index(state->plan, struct step, index);
+    struct progress *progress = state->conduct->progress;
+    g_autoptr(GString) what = g_string_new(doings[step->action]);
+
+    if (step->action == ACTION_BUILD_LEVEL || step->action == ACTION_TIME_LEVEL)
+        g_string_append_printf(what, " at %s", level_names[step->level]);
+    if (step->threads)
+        g_string_append_printf(what, " with %u thread%s", step->threads,
+                               step->threads > 1 ? "s" : "");
+    if (step->threads && size_of(state, step))
+        g_string_append_printf(what, ", size %" PRIu64, size_of(state, step));
+    *progress =
+        (struct progress){progress->redraws, index + 1, state->plan->len,
+                          label__of("%s", what->str), .step_s = expected_seconds(state, step)};
+    for (guint i = index + 1; i < state->plan->len; i++)
+        progress->later_s += expected_seconds(state, &g_array_index(state->plan, struct step, i));
+    progress__begin(progress);
+}
+
+/* Whether the program's file is known to be the same as when this was last asked. */
+static bool is_unchanged(struct state *state)
+{
+    g_autofree char *path =
+        subject__file(state->study->design, invoker__environment(state->conduct->invoker));
+    g_autofree char *compiler = path ? machine__compiler_of(path) : NULL;
+    struct timespec before = state->built;
+    struct stat file;
+
+    if (!compiler || stat(path, &file)) /* a script may stand before the real program */
+        return false;
+    if (!state->study->compiler)
+        state->study->compiler = g_steal_pointer(&compiler);
+    state->built = file.st_ctim;
+    return before.tv_sec == file.st_ctim.tv_sec && before.tv_nsec == file.st_ctim.tv_nsec;
+}
+
+static void build(struct state *state, const char *level)
+{
+    g_autofree char *flags = design__flags(state->study->design, level);
+    struct outcome outcome = step__build(state->conduct, "A build", flags);
+
+    g_free(outcome.output);
+    state->build_s = outcome.wall_s;
+    state->is_built = outcome.end == RUN_SUCCEEDED;
+    state->is_altered = level || (state->is_altered && !state->is_built);
+    if (state->is_built && is_unchanged(state) && level) {
+        study__omit(state->study, SECTION_LEVELS,
+                    "the build leaves the program as it is; add a clean command that removes it");
+        state->is_built = false;
+    }
+}
+
+static void time_run(struct state *state, const struct step *step)
+{
+    struct study *study = state->study;
+    struct trial trial = {.threads = step->threads, .size = size_of(state, step)};
+    enum run_end end = step__time(state->conduct, "A run", &trial);
+
+    if (end == RUN_SUCCEEDED) {
+        forecast__learn(&state->forecast, &trial, study->threads);
+        if (step->action != ACTION_WARM_UP)
+            g_array_append_val(study->trials, trial);
+        return;
+    }
+
+    char *key = g_strdup_printf("%u %" PRIu64, trial.threads, trial.size);
+    unsigned failures = GPOINTER_TO_UINT(g_hash_table_lookup(state->failed, key));
+
+    g_hash_table_insert(state->failed, key,
+                        GUINT_TO_POINTER(failures + (end == RUN_TIMED_OUT ? TRIES : 1)));
+    if (end != RUN_TIMED_OUT || !step->size || has_worked(state, step))
+        return;
+    state->hopeless = step->size;
+    if (step->size < number_at(study->design->sizes, study->design->sizes->len - 1))
+        study__warn(study, "Sizes above %" PRIu64 " were given up, since that one timed out.",
+                    step->size);
+}
+
+static void time_level(struct state *state, const struct step *step)
+{
+    struct trial trial = {.threads = step->threads, .size = size_of(state, step)};
+    struct label what = label__of("A run at %s", level_names[step->level]);
+
+    state->is_built = step__time(state->conduct, what.text, &trial) == RUN_SUCCEEDED;
+    if (state->is_built)
+        g_array_append_val(state->study->levels[step->level], trial.used[RESOURCE_WALL]);
+}
+
+static void take(struct state *state, const struct step *step)
+{
+    struct study *study = state->study;
+
+    switch (step->action) {
+    case ACTION_BUILD:
+    case ACTION_RESTORE:
+    case ACTION_BUILD_LEVEL:
+        build(state, step->action == ACTION_BUILD_LEVEL ? level_names[step->level] : NULL);
+        break;
+    case ACTION_WARM_UP:
+    case ACTION_TIME_SIZE:
+    case ACTION_TIME_THREADS:
+        time_run(state, step);
+        break;
+    case ACTION_INSPECT:
+        step__inspect(state->conduct, measured(study, step->threads, study->size, RESOURCE_USER));
+        break;
+    case ACTION_PROFILE:
+        step__profile(state->conduct, step->threads);
+        break;
+    case ACTION_TIME_LEVEL:
+        time_level(state, step);
+        break;
+    case ACTION_LIST_LOOPS:
+        step__list_loops(state->conduct);
+        break;
+    case ACTION_MEASURE:
+        study->speed = speed__measure(study->machine);
+        break;
+    case ACTION_HPCC:
+        step__run_hpcc(state->conduct);
+        break;
+    }
+}
+
+void conduct__study(const struct conduct *conduct)
+{
+    struct study *study = conduct->study;
+    uint64_t start_ns = clock__now();
+    struct state state = {
+        .conduct = conduct,
+        .study = study,
+        .plan = g_array_new(FALSE, FALSE, sizeof(struct step)),
+        .failed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .is_built = !study->design->build,
+    };
+
+    plan_study(&state);
+    if (state.is_built)
+        is_unchanged(&state); /* for its compiler */
+    for (guint i = 0; i < state.plan->len && !runner__interruption(conduct->runner); i++) {
+        const struct step *step = &g_array_index(state.plan, struct step, i);
+
+        if (step->action > ACTION_TIME_SIZE && !state.has_chosen_size)
+            choose_sizes(&state);
+        if (!is_worth_taking(&state, step))
+            continue;
+        announce(&state, i);
+        take(&state, step);
+    }
+    if (!state.has_chosen_size)
+        choose_sizes(&state);
+    if (state.is_altered)
+        study__warn(study, "The program was last built with other flags than its own. Build it "
+                           "again before you use it.");
+    progress__clear(conduct->progress);
+    study->interruption = runner__interruption(conduct->runner);
+    study->duration_s = (double)(clock__now() - start_ns) / SECOND;
+    g_array_unref(state.plan);
+    g_hash_table_unref(state.failed);
+}

@@ -1,0 +1,271 @@
+#include "scale/runner.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TICK_NS (200 * MILLISECOND)
+#define GRACE_NS (3 * SECOND) /* between SIGTERM and SIGKILL */
+#define PIPE_BYTES 65536
+
+struct runner {
+    const struct invoker *invoker;
+    struct observer ticker;
+    sigset_t old_mask;
+    int signals, interruption;
+    bool was_suspended;
+};
+
+struct child {
+    int pid, output;
+    GString *text;
+    uint64_t deadline_ns;
+};
+
+struct runner *runner__new(const struct invoker *invoker, struct observer ticker, GError **error)
+{
+    static const int taken[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGCONT, SIGPIPE};
+    struct runner *runner = g_new0(struct runner, 1);
+    struct sigaction hangup;
+    sigset_t mask;
+
+    sigemptyset(&mask);
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+        sigaddset(&mask, taken[i]);
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
+        sigaddset(&mask, SIGHUP);
+    runner->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (runner->signals < 0) {
+        error__fail(error, "cannot wait for signals: %s; raise `ulimit -n`", g_strerror(errno));
+        g_free(runner);
+        return NULL;
+    }
+    signal(SIGCHLD, SIG_DFL); /* ignored, it would take the children's status with it */
+    sigprocmask(SIG_BLOCK, &mask, &runner->old_mask);
+    runner->invoker = invoker;
+    runner->ticker = ticker;
+    invoker__assume(invoker);
+    return runner;
+}
+
+int runner__interruption(struct runner *runner)
+{
+    struct signalfd_siginfo signal;
+
+    while (read(runner->signals, &signal, sizeof(signal)) == sizeof(signal)) {
+        if (signal.ssi_signo == SIGCONT)
+            runner->was_suspended = true;
+        else if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGPIPE)
+            runner->interruption = signal.ssi_signo;
+    }
+    return runner->interruption;
+}
+
+void runner__free(struct runner *runner)
+{
+    if (!runner)
+        return;
+    runner__interruption(runner);
+    invoker__resign(runner->invoker);
+    sigprocmask(SIG_SETMASK, &runner->old_mask, NULL);
+    close(runner->signals);
+    g_free(runner);
+}
+
+static void execute(const struct runner *runner, const struct job *job)
+{
+    const char *shell[] = {"/bin/sh", "-c", job->command, NULL};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    if (!job->profiler_options) {
+        execve(shell[0], (char **)shell, invoker__environment(runner->invoker));
+        return;
+    }
+    g_strv_builder_add(words, "peak-bpf");
+    g_strv_builder_addv(words, (const char **)job->profiler_options);
+    g_strv_builder_add(words, "--");
+    g_strv_builder_addv(words, shell);
+    execv("/proc/self/exe", g_strv_builder_end(words));
+}
+
+static G_NORETURN void become_job(const struct runner *runner, const struct job *job, int output,
+                                  int gate)
+{
+    char go;
+
+    setpgid(0, 0);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    if (chdir(job->folder)) {
+        error__print("cannot enter %s: %s", job->folder, g_strerror(errno));
+        _exit(EXIT_BEFORE_COMMAND);
+    }
+    invoker__resign(runner->invoker);
+    if (!job->profiler_options)
+        invoker__become(runner->invoker);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigprocmask(SIG_SETMASK, &runner->old_mask, NULL);
+    if (read(gate, &go, 1) == 1) {
+        execute(runner, job);
+        error__print("cannot start the command: %s", g_strerror(errno));
+    }
+    _exit(EXIT_BEFORE_COMMAND);
+}
+
+/* The child waits until a byte is written to the result, which is -1 after an error. */
+static int fork_job(const struct runner *runner, const struct job *job, struct child *child)
+{
+    int output[2] = {-1, -1}, gate[2] = {-1, -1};
+
+    child->pid = pipe2(output, O_CLOEXEC) || pipe2(gate, O_CLOEXEC) ? -1 : fork();
+    if (!child->pid) {
+        close(gate[1]);
+        become_job(runner, job, output[1], gate[0]);
+    }
+
+    int cause = errno;
+    int unused[] = {output[1], gate[0], output[0], gate[1]};
+    for (int i = 0; i < (child->pid < 0 ? 4 : 2); i++)
+        if (unused[i] >= 0)
+            close(unused[i]);
+    errno = cause;
+    if (child->pid < 0)
+        return -1;
+    setpgid(child->pid, child->pid);
+    child->output = output[0];
+    fcntl(child->output, F_SETFL, O_NONBLOCK);
+    return gate[1];
+}
+
+static void read_output(struct child *child, const struct job *job, struct outcome *outcome)
+{
+    char buffer[PIPE_BYTES];
+    ssize_t length = child->output < 0 ? -1 : read(child->output, buffer, sizeof(buffer));
+
+    if (!length) {
+        close(child->output);
+        child->output = -1;
+    }
+    for (char *zero = buffer; length > 0 && (zero = memchr(zero, 0, buffer + length - zero));)
+        *zero = ' ';
+    g_string_append_len(child->text, buffer, MAX(length, 0));
+    if (child->text->len > job->kept_bytes) {
+        g_string_erase(child->text, 0, child->text->len - job->kept_bytes / 2);
+        outcome->is_cut = true;
+    }
+}
+
+/* It stays a zombie, so that its id cannot go to another group. */
+static bool has_ended(const struct child *child)
+{
+    siginfo_t status = {0};
+
+    return waitid(P_PID, child->pid, &status, WEXITED | WNOHANG | WNOWAIT) || status.si_pid;
+}
+
+static void tick(const struct observer *observer)
+{
+    if (observer->tick)
+        observer->tick(observer->context);
+}
+
+static void supervise(struct runner *runner, const struct job *job, struct child *child,
+                      struct outcome *outcome)
+{
+    for (uint64_t next_tick_ns = clock__now() + TICK_NS;;) {
+        struct pollfd ready[] = {{runner->signals, POLLIN, 0}, {child->output, POLLIN, 0}};
+        bool must_stop = runner__interruption(runner);
+        uint64_t now = clock__now();
+
+        /* The shell goes at once when told to, but a launcher below it has ranks to end first. */
+        if (has_ended(child) && (outcome->end == RUN_SUCCEEDED || child->output < 0))
+            return;
+        if (outcome->end == RUN_SUCCEEDED && (must_stop || now >= child->deadline_ns)) {
+            outcome->end = must_stop ? RUN_INTERRUPTED : RUN_TIMED_OUT;
+            child->deadline_ns = now + GRACE_NS;
+            kill(-child->pid, SIGTERM);
+        }
+        if (now >= child->deadline_ns)
+            return;
+        if (now >= next_tick_ns) {
+            tick(&job->observer);
+            tick(&runner->ticker);
+            next_tick_ns = now + TICK_NS;
+        }
+        poll(ready, 2, (MIN(next_tick_ns, child->deadline_ns) - now) / MILLISECOND + 1);
+        if (ready[1].revents)
+            read_output(child, job, outcome);
+    }
+}
+
+static void explain(struct outcome *outcome, const struct job *job, int status)
+{
+    char *cause = outcome->cause;
+
+    if (outcome->end == RUN_TIMED_OUT)
+        snprintf(cause, sizeof(outcome->cause), "timed out after %g s (see --timeout)",
+                 job->timeout_s);
+    else if (WIFSIGNALED(status))
+        snprintf(cause, sizeof(outcome->cause), "was killed by signal %d (%s)", WTERMSIG(status),
+                 g_strsignal(WTERMSIG(status)));
+    else
+        snprintf(cause, sizeof(outcome->cause), "exited with status %d", WEXITSTATUS(status));
+    if (status && outcome->end == RUN_SUCCEEDED)
+        outcome->end = RUN_FAILED;
+}
+
+static struct outcome run_once(struct runner *runner, const struct job *job)
+{
+    struct outcome outcome = {.end = RUN_SUCCEEDED};
+    struct child child = {0};
+    int gate = fork_job(runner, job, &child), status = 0;
+
+    if (gate < 0)
+        return (struct outcome){RUN_FAILED, "could not be started",
+                                .output = g_strdup(g_strerror(errno))};
+    if (job->observer.attach) {
+        invoker__resign(runner->invoker);
+        job->observer.attach(job->observer.context, child.pid);
+        invoker__assume(runner->invoker);
+    }
+
+    uint64_t start_ns = clock__now();
+    child.deadline_ns = start_ns + MIN(job->timeout_s, G_MAXINT32) * SECOND;
+    child.text = g_string_new(NULL);
+    if (write(gate, "", 1) == 1)
+        supervise(runner, job, &child, &outcome);
+    outcome.wall_s = (double)(clock__now() - start_ns) / SECOND;
+    close(gate);
+    kill(-child.pid, SIGKILL); /* what it has left running would slow the next */
+    wait4(child.pid, &status, 0, &outcome.usage);
+    read_output(&child, job, &outcome);
+    if (child.output >= 0)
+        close(child.output);
+    outcome.output = g_string_free(child.text, FALSE);
+    explain(&outcome, job, status);
+    return outcome;
+}
+
+struct outcome runner__run(struct runner *runner, const struct job *job)
+{
+    while (!runner__interruption(runner)) {
+        runner->was_suspended = false;
+
+        struct outcome outcome = run_once(runner, job);
+        runner__interruption(runner);
+        if (!runner->was_suspended || job->observer.attach)
+            return outcome;
+        g_free(outcome.output);
+    }
+    return (struct outcome){RUN_INTERRUPTED, .output = g_strdup("")};
+}
