@@ -67,15 +67,21 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 }
 
 /* Several threads can find that none is left; the one whose deletion succeeds reports it. */
-static __always_inline void dismiss(__u32 pid, const struct process_state *process)
+__noinline int dismiss(__u32 pid)
 {
-    struct process_state last = *process;
+    const struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
 
+    if (!process)
+        return 0;
+
+    /* In a frame of its own: the callers' stacks have no room for it. */
+    struct process_state last = *process;
     if (bpf_map_delete_elem(&processes, &pid))
-        return;
+        return 0;
     bpf_map_delete_elem(&grants, &pid);
     bpf_map_delete_elem(&standings, &pid);
     send_process_event(EVENT_EXIT, pid, &last);
+    return 0;
 }
 
 static __always_inline void grant_static_program(__u32 pid, __u32 execs)
@@ -107,7 +113,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
     if (!process)
         return 0;
     if (control.whole_node && !on_node) {
-        dismiss(pid, process);
+        dismiss(pid);
         return 0;
     }
     process->execs++;
@@ -160,6 +166,6 @@ int on_exit(void *context __attribute__((unused)))
         return 0;
     process->life_ns = bpf_ktime_get_ns() - BPF_CORE_READ(task, group_leader, start_time);
     process->peak_pages = BPF_CORE_READ(task, signal, maxrss);
-    dismiss(pid, process);
+    dismiss(pid);
     return 0;
 }
