@@ -277,7 +277,8 @@ static bool read_feed(struct capture *capture)
         capture->scope->lost_events_ns = clock__now();
     capture->noticed_losses = lost_events;
 
-    bool more = feed__read(capture->feed, &(struct feed_reader){on_event, on_change, capture});
+    bool more = feed__read(capture->feed, &(struct feed_reader){on_event, on_change, capture,
+                                                                !capture__processes(capture)});
 
     if (capture->budget)
         budget__settle(capture->budget);

@@ -13,6 +13,7 @@
 
 /* Every exec on the node maps code, and must not wake us each time. */
 #define QUIET_NS (10 * MILLISECOND)
+#define EMPTY_QUIET_NS (500 * MILLISECOND)
 /* But a program of the scope that has just begun is about to map its libraries. */
 #define ALERT_NS (20 * MILLISECOND)
 
@@ -100,13 +101,13 @@ uint64_t feed__due_ns(const struct feed *feed)
     return feed->due_ns ?: UINT64_MAX;
 }
 
-static void keep_quiet(struct feed *feed, bool quiet, uint64_t now)
+static void keep_quiet(struct feed *feed, bool quiet, uint64_t until_ns)
 {
     struct epoll_event wanted = {.events = quiet ? 0 : EPOLLIN};
 
     if (quiet != (feed->due_ns != 0))
         epoll_ctl(feed->epoll, EPOLL_CTL_MOD, mapwatch__fd(feed->watch), &wanted);
-    feed->due_ns = quiet ? now + QUIET_NS : 0;
+    feed->due_ns = quiet ? until_ns : 0;
 }
 
 /* Events and changes both start with their time. */
@@ -150,7 +151,8 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
     }
     if (of_interest)
         feed->alert_until_ns = until_ns + ALERT_NS;
-    keep_quiet(feed, changes && !events && until_ns > feed->alert_until_ns, until_ns);
+    keep_quiet(feed, changes && !events && until_ns > feed->alert_until_ns,
+               until_ns + (reader->scope_is_empty ? EMPTY_QUIET_NS : QUIET_NS));
     g_array_remove_range(feed->events, 0, events);
     g_array_remove_range(feed->changes, 0, changes);
     return has_more || feed->events->len || feed->changes->len;

@@ -11,6 +11,7 @@ struct feed_reader {
     void (*event)(void *context, const struct event *event);
     bool (*change)(void *context, const struct change *change); /* whether it was of interest */
     void *context;
+    bool scope_is_empty; /* then no change matters until there is an event */
 };
 
 struct feed *feed__new(const struct kernel *kernel, GError **error);
