@@ -1,6 +1,7 @@
 #include "procs/mapwatch.h"
 
 #include "procs/perf.h"
+#include "procs/ring.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -109,7 +110,7 @@ int mapwatch__fd(const struct mapwatch *watch)
     return watch->epoll;
 }
 
-static void decode(const struct perf_event_header *header, GArray *changes)
+static void decode(const struct perf_event_header *header, void *changes)
 {
     const struct mmap2_record *mapped = (const void *)header;
     const struct comm_record *named = (const void *)header;
@@ -142,7 +143,6 @@ void mapwatch__read(struct mapwatch *watch, GArray *changes)
 {
     for (unsigned i = 0; i < watch->rings->len; i++) {
         struct perf_event_mmap_page *ring = watch->rings->pdata[i];
-        const char *data = (const char *)ring + getpagesize();
         uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
         uint64_t tail = ring->data_tail;
 
@@ -150,17 +150,6 @@ void mapwatch__read(struct mapwatch *watch, GArray *changes)
          * coming. */
         if (head - tail + LARGEST_RECORD > watch->data_size)
             g_array_append_vals(changes, &(struct change){.kind = CHANGE_LOST}, 1);
-        while (tail < head) {
-            size_t at = tail % watch->data_size;
-            size_t size = ((const struct perf_event_header *)(data + at))->size;
-            size_t before_wrap = MIN(size, watch->data_size - at);
-            g_autofree char *record = g_malloc(size);
-
-            memcpy(record, data + at, before_wrap);
-            memcpy(record + before_wrap, data, size - before_wrap);
-            decode((const void *)record, changes);
-            tail += size;
-        }
-        __atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
+        ring__drain(ring, watch->data_size, decode, changes);
     }
 }
