@@ -26,7 +26,7 @@ static int charge(lua_State *lua, int first, uint32_t wait)
 {
     struct inquiry *inquiry = inquiry__enter(lua);
     struct claim *claim = luaL_checkudata(lua, 1, CLAIM);
-    const char *routine = luaL_checkstring(lua, first);
+    const char *routine = luaL_optstring(lua, first, NULL);
     uint64_t ns = check_seconds(lua, first + 1, "the time claimed"), before_ns = claim->ns;
 
     if (!claim->number)

@@ -6,16 +6,40 @@
 #include "profile/pack.h"
 #include "profile/process.h"
 
-static uint64_t run_time(const struct process *process)
+/* Shares are shares of these threads' time. */
+static bool is_of_run(const struct process *process, const struct thread *thread)
 {
-    uint64_t ns = 0;
+    return thread__is_used(thread) && !process__is_worker(process, thread);
+}
 
+static void set_run(lua_State *lua, const struct process *process)
+{
+    uint64_t ns = 0, threads = 0;
+
+    sandbox__begin_work(lua);
     for (guint i = 0; i < process->threads->len; i++) {
         const struct thread *thread = process->threads->pdata[i];
 
-        if (thread__is_used(thread) && !process__is_worker(process, thread))
+        if (is_of_run(process, thread)) {
             amount__add(&ns, thread->run_ns);
+            amount__add(&threads, thread->count);
+        }
     }
+    sandbox__end_work(lua);
+    api__set_seconds(lua, "run_s", ns);
+    api__set_count(lua, "threads", threads);
+}
+
+static uint64_t time_inside(const struct thread *thread)
+{
+    g_autoptr(GArray) tallies = thread__tallies(thread);
+    uint64_t ns = 0;
+
+    for (guint i = 0; i < tallies->len; i++)
+        amount__add(
+            &ns, figure__self(&g_array_index(tallies, struct tally, i), (struct conditions){0}).ns);
+    for (guint i = 0; i < thread->untied->len; i++)
+        amount__add(&ns, g_array_index(thread->untied, struct library_time, i).time.ns);
     return ns;
 }
 
@@ -41,6 +65,7 @@ static void set_mpi(lua_State *lua, const struct mpi_rank_summary *rank)
     api__set_count(lua, "launch", rank->launch + 1);
     api__set_seconds(lua, "wall_s", rank->wall_ns);
     api__set_seconds(lua, "inside_s", rank->traffic.time.ns);
+    api__set_seconds(lua, "error_s", rank->traffic.time.error_ns);
     api__set_flag(lua, "partial", quality > QUALITY_ESTIMATE || rank->span_ns > rank->wall_ns);
     lua_setfield(lua, -2, "mpi");
 }
@@ -62,7 +87,7 @@ static void push_process(lua_State *lua, const struct views *views, guint id)
         api__set_count(lua, "rank", process->rank);
     api__set_number(lua, "started_s", process__started(process, profile));
     api__set_seconds(lua, "wall_s", process->wall_ns);
-    api__set_seconds(lua, "run_s", run_time(process));
+    set_run(lua, process);
     set_usage(lua, process);
     if (rank)
         set_mpi(lua, rank);
@@ -92,14 +117,42 @@ static int each_process(lua_State *lua)
     return 1;
 }
 
+static const struct process *check_process(lua_State *lua)
+{
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    return api__process(lua, 1);
+}
+
+static int list_threads(lua_State *lua)
+{
+    const struct process *process = check_process(lua);
+
+    lua_newtable(lua);
+    for (guint i = 0; i < process->threads->len; i++) {
+        const struct thread *thread = process->threads->pdata[i];
+
+        if (thread->count != 1 || !is_of_run(process, thread))
+            continue;
+        sandbox__begin_work(lua);
+
+        uint64_t inside_ns = time_inside(thread);
+        sandbox__end_work(lua);
+        lua_createtable(lua, 0, 3);
+        api__set_count(lua, "tid", MAX(thread->tid, 0));
+        api__set_seconds(lua, "run_s", thread->run_ns);
+        api__set_seconds(lua, "inside_s", inside_ns);
+        api__append(lua);
+    }
+    return 1;
+}
+
 static int list_libraries(lua_State *lua)
 {
     struct inquiry *inquiry = inquiry__enter(lua);
     const struct profile *profile = inquiry->whole->profile;
-    guint id = api__id(lua, 1, profile->processes->len, "a process");
-    const GArray *listed = inquiry__hold(
-        inquiry, process__list_details(profile->processes->pdata[id], DETAIL_MAPPED_LIBRARY),
-        (GDestroyNotify)g_array_unref);
+    const GArray *listed =
+        inquiry__hold(inquiry, process__list_details(check_process(lua), DETAIL_MAPPED_LIBRARY),
+                      (GDestroyNotify)g_array_unref);
 
     lua_newtable(lua);
     for (guint i = 0; i < listed->len; i++) {
@@ -115,8 +168,10 @@ static int list_libraries(lua_State *lua)
 
 void api_processes__extend(lua_State *lua)
 {
-    static const luaL_Reg functions[] = {
-        {"processes", each_process}, {"libraries", list_libraries}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"processes", each_process},
+                                         {"threads", list_threads},
+                                         {"libraries", list_libraries},
+                                         {NULL, NULL}};
 
     luaL_setfuncs(lua, functions, 0);
 }

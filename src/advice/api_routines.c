@@ -22,8 +22,8 @@ static void push_routine(lua_State *lua, const struct views *views,
     api__set_flag(lua, "exact", row->total.quality == QUALITY_EXACT);
     api__set_count(lua, "timed_calls", row->tally.timed_calls);
     api__set_seconds(lua, "timed_s", row->tally.total_ns);
-    if (row->tally.timed_calls)
-        api__set_seconds(lua, "min_s", row->tally.min_ns);
+    if (row->threads)
+        api__set_count(lua, "threads", row->threads);
 }
 
 static void free_summary(void *summary)
@@ -71,10 +71,23 @@ static void set_sizes(lua_State *lua, const struct shape *shape)
     lua_setfield(lua, -2, "sizes");
 }
 
+/* Samples cannot tell sizes, so a routine's time is dealt out as that of its counted calls is. */
+static double weight_of(const struct shape_summary *summary)
+{
+    const struct shape *shape = &summary->shape;
+
+    if (!summary->row->tally.timed_calls)
+        return shape->flops + (double)shape->calls;
+    return (double)shape->total_ns * (double)shape->calls / (double)MAX(shape->timed_calls, 1);
+}
+
 static int list_shapes(lua_State *lua)
 {
     const GList *item = parts_of(lua)->shapes;
+    double weights = 0;
 
+    for (const GList *other = item; other; other = other->next)
+        weights += weight_of(other->data);
     for (lua_newtable(lua); item; item = item->next) {
         const struct shape_summary *summary = item->data;
         const struct shape *shape = &summary->shape;
@@ -86,8 +99,9 @@ static int list_shapes(lua_State *lua)
         api__set_text(lua, "options", shape->options);
         set_sizes(lua, shape);
         api__set_count(lua, "calls", shape->calls);
-        api__set_count(lua, "timed_calls", shape->timed_calls);
-        api__set_seconds(lua, "timed_s", shape->total_ns);
+        api__set_number(lua, "total_s",
+                        (double)summary->row->total.ns / 1e9 * weight_of(summary) /
+                            MAX(weights, 1));
         api__set_number(lua, "flops", shape->flops);
         api__append(lua);
     }
@@ -133,6 +147,24 @@ static int list_callees(lua_State *lua)
     return 1;
 }
 
+static int list_durations(lua_State *lua)
+{
+    const struct tally *tally = &api__routine(lua, 1)->tally;
+
+    lua_newtable(lua);
+    for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        uint64_t middle_ns = (3ULL << (HISTOGRAM_SHIFT + i)) / 4;
+
+        if (!tally->histogram[i])
+            continue;
+        lua_createtable(lua, 0, 2);
+        api__set_seconds(lua, "each_s", CLAMP(middle_ns, tally->min_ns, tally->max_ns));
+        api__set_count(lua, "calls", tally->histogram[i]);
+        api__append(lua);
+    }
+    return 1;
+}
+
 static void append_messages(lua_State *lua, const struct mpi_call_summary *call)
 {
     for (guint i = 0; call->sizes && i < call->sizes->len; i++) {
@@ -162,8 +194,13 @@ static int list_messages(lua_State *lua)
 void api_routines__extend(lua_State *lua)
 {
     static const luaL_Reg functions[] = {
-        {"routines", list_routines}, {"shapes", list_shapes},     {"sites", list_sites},
-        {"callees", list_callees},   {"messages", list_messages}, {NULL, NULL},
+        {"routines", list_routines},
+        {"shapes", list_shapes},
+        {"sites", list_sites},
+        {"callees", list_callees},
+        {"durations", list_durations},
+        {"messages", list_messages},
+        {NULL, NULL},
     };
     const struct inquiry *inquiry = sandbox__context(lua);
 

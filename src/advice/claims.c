@@ -17,8 +17,9 @@ struct charge {
 
 struct claims {
     GHashTable *accounts; /* a routine's name -> struct account */
-    GArray *waits;        /* uint64_t: how much of each is claimed */
-    GArray *charges;      /* struct charge: those of the rule that is running */
+    struct account outside;
+    GArray *waits;   /* uint64_t: how much of each is claimed */
+    GArray *charges; /* struct charge: those of the rule that is running */
     uint32_t opened;
 };
 
@@ -27,6 +28,7 @@ struct claims *claims__new(const struct summary *whole)
     struct claims *claims = g_new0(struct claims, 1);
 
     claims->accounts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    claims->outside.self_ns = whole->outside.ns;
     claims->waits = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     claims->charges = g_array_new(FALSE, FALSE, sizeof(struct charge));
     for (guint i = 0; i < whole->routines->len; i++) {
@@ -68,7 +70,8 @@ struct claim claims__open(struct claims *claims)
 bool claims__charge(struct claims *claims, struct claim *claim, const char *routine, uint32_t wait,
                     uint64_t ns)
 {
-    struct account *account = g_hash_table_lookup(claims->accounts, routine);
+    struct account *account =
+        routine ? g_hash_table_lookup(claims->accounts, routine) : &claims->outside;
     struct charge charge = {account, claim->number, wait, 0};
 
     if (claims->charges->len >= MOST_CHARGES + 2 * (uint64_t)claims->waits->len)

@@ -25,8 +25,8 @@ uint32_t claims__waits(const struct claims *claims);
 struct claim claims__open(struct claims *claims);
 
 /* Adds to the claim what is still free of `ns`: of the self time of the routines of that name, or
- * with a `wait`, of the first `ns` of that wait in such a routine. False if the rule has made too
- * many charges. */
+ * with a `wait`, of the first `ns` of that wait in such a routine. No `routine` stands for the time
+ * outside the libraries. False if the rule has made too many charges. */
 bool claims__charge(struct claims *claims, struct claim *claim, const char *routine, uint32_t wait,
                     uint64_t ns);
 

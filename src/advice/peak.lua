@@ -3,14 +3,15 @@ local peak = {}
 
 ---Three digits and a unit, as in reports.
 ---@param seconds number
+---@param exact? boolean false marks it with ~
 ---@return string
-function peak.time(seconds)
+function peak.time(seconds, exact)
     local value, units, unit = seconds * 1e9, { "ns", "us", "ms", "s" }, 1
     while unit < #units and value >= 999.5 do
         value, unit = value / 1000, unit + 1
     end
     local format = (unit == 1 or value >= 99.95) and "%.0f %s" or value >= 9.995 and "%.1f %s" or "%.2f %s"
-    return format:format(value, units[unit])
+    return (exact == false and "~" or "") .. format:format(value, units[unit])
 end
 
 ---With commas between thousands.
@@ -30,18 +31,6 @@ function peak.calls(routine, calls)
     return (routine.complete and "" or "at least ") .. peak.count(calls) .. (calls == 1 and " call" or " calls")
 end
 
----"a, b and c", with no more than `most` of them named.
----@param words string[]
----@param most? integer 4 by default
----@return string
-function peak.list(words, most)
-    most = most or 4
-    if #words > most then
-        return table.concat(words, ", ", 1, most) .. " and " .. peak.count(#words - most) .. " more"
-    end
-    return #words > 1 and table.concat(words, ", ", 1, #words - 1) .. " and " .. words[#words] or words[1] or ""
-end
-
 ---The name without the marks of its interface: "dgemm" for dgemm_, cblas_dgemm and dgemm_64_.
 ---@param name string
 ---@return string
@@ -50,19 +39,54 @@ function peak.stem(name)
     return (name:gsub("_+$", ""):gsub("_?64$", ""):gsub("_work$", ""):gsub("_sub$", ""))
 end
 
----The part, from 0 to 1, of a routine's time that is in the program's own calls and not a library's.
+---The program's own sites that call the routine most often. Its longest calls may come from others.
 ---@param profile Profile
 ---@param routine Routine
----@return number
-function peak.own_share(profile, routine)
-    local own, all = 0, 0
+---@return Site[]
+function peak.busiest_sites(profile, routine)
+    local sites = {}
     for _, site in ipairs(profile.sites(routine)) do
-        own, all = own + (site.own and site.total_s or 0), all + site.total_s
+        sites[#sites + 1] = site.own and site or nil
     end
-    if routine.own_calls == routine.calls then
-        return 1
+    table.sort(sites, function(one, other) return one.calls > other.calls end)
+    while sites[1] and (#sites > 5 or sites[#sites].calls < sites[1].calls / 10) do
+        sites[#sites] = nil
     end
-    return routine.own_calls == 0 and 0 or all > 0 and own / all or routine.own_calls / routine.calls
+    return sites
+end
+
+---Claims `seconds` of a routine's total time: its share of the self time, and of the callees' time.
+---What other findings have claimed of either is left out in proportion.
+---@param profile Profile
+---@param claim Claim
+---@param routine Routine
+---@param seconds number
+---@return number granted
+function peak.charge(profile, claim, routine, seconds)
+    local open = {}
+    ---@param part Routine
+    ---@param part_s number
+    ---@return number
+    local function charge(part, part_s)
+        if open[part.id] or part.total_s <= 0 or part_s <= seconds / 1000 then
+            return 0
+        end
+        local share, callees = math.min(part_s / part.total_s, 1), profile.callees(part)
+        local granted = claim:time(part.name, share * math.max(part.self_s - profile.claimed(part.name), 0))
+        local below_s = 0
+        for _, callee in ipairs(callees) do
+            below_s = below_s + callee.total_s
+        end
+        -- Sampled callees can add up to more than there is.
+        share = share * math.min(math.max(part.total_s - part.self_s, 0) / math.max(below_s, 1e-9), 1)
+        open[part.id] = true
+        for _, callee in ipairs(callees) do
+            granted = granted + charge(callee.routine, share * callee.total_s)
+        end
+        open[part.id] = nil
+        return granted
+    end
+    return charge(routine, seconds)
 end
 
 return peak

@@ -1,33 +1,16 @@
--- The share of a reference routine's time that a tuned library saves. These are cautious: on large
--- matrices, level 3 gains tenfold or more.
----@param flops_per_call number
----@param is_level3 boolean
+---The share of a call's time that a tuned library saves. This is cautious: on large matrices, level 3
+---gains tenfold or more.
+---@param stem string
+---@param shape Shape
 ---@return number
-local function saving(flops_per_call, is_level3)
-    if flops_per_call < 1000 then
+local function saving(stem, shape)
+    local is_level3 = stem:find("mmt?$") or stem:find("r2?k$") or stem:find("trsm$")
+    -- A call that only copies has no flops.
+    local work = math.max(shape.flops / math.max(shape.calls, 1), shape.sizes.n or 0)
+    if shape.kind ~= "unknown" and work < 1000 then
         return 0
     end
-    return is_level3 and flops_per_call >= 1e4 and 0.85 or 0.5
-end
-
----@param profile Profile
----@param routine Routine
----@return number saved_s
----@return number flops of the timed calls
-local function estimate(profile, routine)
-    local stem = peak.stem(routine.name)
-    local is_level3 = stem:find("mmt?$") or stem:find("r2?k$") or stem:find("trsm$")
-    local saved, timed, flops = 0, 0, 0
-    for _, shape in ipairs(profile.shapes(routine)) do
-        local each = shape.flops / math.max(shape.calls, 1)
-        -- A call that only copies has no flops; its length tells as much.
-        local work = each > 0 and each or shape.sizes.n or 0
-        -- Where returns were not probed, work stands in for time.
-        local weight = routine.timed_s > 0 and shape.timed_s or work * shape.calls
-        saved, timed = saved + weight * saving(work, is_level3 ~= nil), timed + weight
-        flops = flops + each * shape.timed_calls
-    end
-    return timed > 0 and routine.self_s * saved / timed or 0, flops
+    return is_level3 and work >= 1e4 and 0.85 or 0.5
 end
 
 ---@type Rule
@@ -35,32 +18,32 @@ return {
     title = "Reference BLAS",
     description = "Netlib's reference BLAS defines the interface and is not meant to be fast. A tuned library "
         .. "has the same routines, blocked for the caches and vectorized.",
-    order = 70,
+    order = 60,
     detect = function(profile)
-        local lost, routines, total, rate = profile.claim(), {}, 0, ""
+        local lost, routines, total_s, exact = profile.claim(), {}, 0, true
         for _, routine in ipairs(profile.routines()) do
             if routine.group == "BLAS" and routine.implementation == "reference" then
-                local saved_s, flops = estimate(profile, routine)
-                local free = 1 - profile.claimed(routine.name) / math.max(routine.self_s, 1e-9)
-                total = total + routine.self_s
-                if lost:time(routine.name, saved_s * free) > 0 then
-                    routines[#routines + 1] = routine
+                local saved_s, stem = 0, peak.stem(routine.name)
+                for _, shape in ipairs(profile.shapes(routine)) do
+                    saved_s = saved_s + shape.total_s * saving(stem, shape)
                 end
-                if routine == routines[1] and flops > 0 and routine.timed_s > 0 then
-                    rate = (" at %.2g GFLOP/s"):format(flops / routine.timed_s / 1e9)
+                total_s, exact = total_s + routine.self_s, exact and routine.exact
+                if peak.charge(profile, lost, routine, saved_s) > 0 then
+                    routines[#routines + 1] = routine
                 end
             end
         end
-        if #routines == 0 then
+        local first = routines[1]
+        if not first then
             return
         end
         profile.report {
             lost = lost,
             routines = routines,
-            evidence = ("%s went to the reference BLAS, %s; %s of that to %s%s."):format(
-                peak.time(total), routines[1].library, peak.time(routines[1].self_s), routines[1].name, rate),
+            evidence = ("The reference BLAS, %s, took %s. Of that, %s took %s in %s."):format(first.library,
+                peak.time(total_s, exact), first.name, peak.time(first.self_s, first.exact), peak.calls(first)),
             advice = "Use a tuned BLAS: OpenBLAS, BLIS, MKL or the vendor's. If the program loads libblas.so.3, "
-                .. "put that library's folder in LD_LIBRARY_PATH, or choose it with update-alternatives; "
+                .. "put the tuned one's folder in LD_LIBRARY_PATH, or choose it with update-alternatives; "
                 .. "otherwise link with -lopenblas in place of -lblas.",
         }
     end,
