@@ -1,6 +1,7 @@
 /* peak-bpf scale */
 #include "cli/commands.h"
 
+#include "advice/rulebook.h"
 #include "profile/output.h"
 #include "scale/conduct.h"
 #include "scale/present.h"
@@ -165,7 +166,12 @@ int command__scale(const struct options *options, const struct invoker *invoker,
     conduct.runner = runner__new(
         invoker, (struct observer){.tick = progress__redraw, .context = &progress}, error);
 
-    bool is_done = conduct.runner && run_in_scratch(options, &conduct, error);
+    struct rulebook *rules =
+        conduct.runner ? rulebook__load((char **)options->rule_dirs->pdata, error) : NULL;
+    conduct.rules = rules;
+
+    bool is_done = rules && run_in_scratch(options, &conduct, error);
+    g_clear_pointer(&rules, rulebook__free);
     runner__free(conduct.runner);
     return !is_done;
 }

@@ -1,6 +1,7 @@
 #include "scale/analysis.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #define NOISY_DEVIATION 0.05
 #define WIDE_INTERVAL 0.2 /* of a serial fraction */
@@ -82,9 +83,9 @@ static void judge_noise(struct analysis *analysis, struct study *study)
     if (analysis->is_noisy)
         study__warn(study,
                     "The times are too noisy for firm conclusions: the same run deviates by as "
-                    "much as %.0f%%, so differences below about %.0f%% mean nothing. Use an idle "
+                    "much as %.0f%%, and only far larger differences mean anything. Use an idle "
                     "machine, longer runs, and OMP_PROC_BIND=true.",
-                    100 * deviation, 200 * deviation);
+                    100 * deviation);
     else if (isnan(deviation))
         study__warn(study, "No run was repeated, so the noise is not known, and nor is how far "
                            "the figures can be trusted.");
@@ -118,6 +119,11 @@ static void judge_cores(struct study *study)
 {
     const struct machine *machine = study->machine;
 
+    if (machine->load >= sysconf(_SC_NPROCESSORS_ONLN) - MIN(study->threads, machine->cpus) + 1)
+        study__warn(study,
+                    "The machine had a load of %.1f when the study began. Other work "
+                    "takes cores from the threads, and makes them seem to scale badly.",
+                    machine->load);
     if (study->cores > machine->cores)
         study__warn(study,
                     "Up to %u threads are fitted, as was asked, though we have only %u of this "

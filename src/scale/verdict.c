@@ -47,7 +47,7 @@ static const char *advise_on_region(const struct part *part, const struct part_p
                "schedule(static,1) on its loops, and shorten its single and master blocks.";
     if (has_short_calls(point))
         return "Each entry does too little to share. Make an outer loop parallel instead.";
-    return "Its threads are equally busy, but slow each other down. Look for loops that are bound "
+    return "Its threads slow each other down. Look for loops that are bound "
            "by memory bandwidth, for critical and atomic sections, for false sharing, and for work "
            "that every thread repeats.";
 }
