@@ -390,6 +390,7 @@ int capture__work(struct capture *capture)
         capture->next_tick_ns = clock__now() + (is_idle(capture) ? IDLE_TICK_NS : TICK_NS);
         budget__tick(capture->budget);
         probes__tidy(capture->scope->probes);
+        probes__release_writers(capture->scope->probes);
         if (!capture->slicer)
             callers__look_ahead(capture->scope->collector.callers);
         if (++capture->ticks % TICKS_PER_CHORES == 0)
@@ -452,6 +453,8 @@ struct snapshot *capture__snapshot(struct capture *capture)
         .lost_processes = control->lost_processes,
         .outside_ns = capture->run->costs.outside_ns,
     };
+    snapshot->health.unprobed_files =
+        capture->scope->unreadable_files + catalog__refused(capture->catalog);
     probes__add_health(capture->scope->probes, &snapshot->health);
     budget__add_health(capture->budget, &snapshot->health);
     return snapshot;

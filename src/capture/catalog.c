@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/notes.h"
+#include "capture/policy.h"
 #include "maps.h"
 #include "sites/maker.h"
 
@@ -9,10 +10,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #define MAX_IDLE_FILES 512
+/* On a node; descriptors beyond these are for links, lookups and the output. */
+#define MAX_OPEN_FILES 16384
+#define SPARE_DESCRIPTORS 256
 #define IDLE_NS (10 * SECOND)
 /* Calibration uses the last few probe numbers. */
 #define LAST_PROBE (MAX_PROBES - 16)
@@ -31,7 +36,7 @@ struct catalog {
     GHashTable *families;   /* name -> struct family */
     GPtrArray *routines;    /* in the order of their numbers */
     uint32_t next_probe;
-    unsigned found;
+    unsigned found, refused;
     void (*on_drop)(void *context, const struct file *file);
     void *context;
 };
@@ -221,6 +226,35 @@ static const char *shares_code(GHashTable *entries, const struct routine_plan *p
     return NULL;
 }
 
+static bool may_have_probes(const struct catalog *catalog, uint32_t owner, uint32_t more)
+{
+    uint64_t own = 0, used = 0;
+
+    for (unsigned i = 0; i < catalog->routines->len; i++) {
+        const struct target_routine *routine = catalog->routines->pdata[i];
+
+        used += probes_of(routine->plan);
+        own += routine->file->owner == owner ? probes_of(routine->plan) : 0;
+    }
+    return owner == ANY_OWNER || policy__is_fair(own, more, used, LAST_PROBE);
+}
+
+static bool may_open(const struct catalog *catalog, uint32_t owner)
+{
+    struct rlimit limit = {0};
+    uint64_t own = 0;
+
+    if (owner == ANY_OWNER)
+        return true;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (unsigned i = 0; i < catalog->files->len; i++)
+        own += ((struct file *)catalog->files->pdata[i])->owner == owner;
+    return policy__is_fair(own, 1, catalog->files->len,
+                           MIN(limit.rlim_cur - MIN(limit.rlim_cur / 2,
+                                                    SPARE_DESCRIPTORS + 2 * g_get_num_processors()),
+                               MAX_OPEN_FILES));
+}
+
 static void plan_file(struct catalog *catalog, struct file *file)
 {
     g_autoptr(GHashTable) entries = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -232,7 +266,9 @@ static void plan_file(struct catalog *catalog, struct file *file)
     unsigned place = 0;
     for (unsigned i = 0; i < file->plans->len; i++)
         count += MIN(probes_of(file->plans->pdata[i]), MAX_PROBES - count);
-    if (count && !find_numbers(catalog, count, &place)) {
+    if (count &&
+        !(may_have_probes(catalog, file->owner, count) && find_numbers(catalog, count, &place))) {
+        catalog->refused++;
         notes__add(catalog->run, "%s was not probed: there are too many targets; name fewer.",
                    file->path);
         file->lost_ns = 1;
@@ -255,10 +291,12 @@ static void plan_file(struct catalog *catalog, struct file *file)
     g_array_sort(file->extents, by_start);
 }
 
-static struct file *read_file(struct catalog *catalog, int fd, const char *path, const char *root)
+static struct file *read_file(struct catalog *catalog, int fd, const char *path, const char *root,
+                              uint32_t owner)
 {
     struct file *file = g_new0(struct file, 1);
 
+    file->owner = owner;
     file->path = proc__plain_path(path);
     file->fd = fd;
     file->maker = "unknown";
@@ -311,11 +349,13 @@ static bool may_be_copied_up(const struct file *file)
 }
 
 /* We keep every known file open, so its inode number cannot have gone to another. */
-static struct file *find_unchanged(GHashTable *table, const char *key)
+static struct file *find_unchanged(GHashTable *table, const char *key, uint32_t owner)
 {
     struct file *file = g_hash_table_lookup(table, key);
 
-    if (!file || file__is_changing(file) || may_be_copied_up(file))
+    /* Where one user had no room for it, another may. */
+    if (!file || (file->crowded_out && file->owner != owner) || file__is_changing(file) ||
+        may_be_copied_up(file))
         return NULL;
     file->users++;
     file->idle_ns = 0;
@@ -341,32 +381,44 @@ static struct file *find_twin(const struct catalog *catalog, int fd, const struc
     return NULL;
 }
 
-struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *path,
-                                  const char *root)
+static struct file *adopt(struct catalog *catalog, int fd, const char *path, const char *root,
+                          uint32_t owner)
 {
     struct stat status = {0};
 
     fstat(fd, &status);
 
     g_autofree char *key = g_strdup_printf("%lx %lx", status.st_dev, status.st_ino);
-    struct file *file = find_unchanged(catalog->by_inode, key) ?: find_twin(catalog, fd, &status);
+    struct file *file =
+        find_unchanged(catalog->by_inode, key, owner) ?: find_twin(catalog, fd, &status);
     if (file) {
         close(fd);
         return file;
     }
-    file = read_file(catalog, fd, path, root);
+    if (!may_open(catalog, owner)) {
+        close(fd);
+        errno = EMFILE;
+        return NULL;
+    }
+    file = read_file(catalog, fd, path, root, owner);
     file->users = 1;
     g_hash_table_insert(catalog->by_inode, g_steal_pointer(&key), file);
     return file;
 }
 
+struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *path,
+                                  const char *root)
+{
+    return adopt(catalog, fd, path, root, ANY_OWNER);
+}
+
 struct file *catalog__mapped_file(struct catalog *catalog, int tid,
-                                  const struct code_mapping *mapping)
+                                  const struct code_mapping *mapping, uint32_t owner)
 {
     /* Btrfs subvolumes share a device here, so the inode alone is not enough. */
     g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
                                            mapping->inode, mapping->path);
-    struct file *file = find_unchanged(catalog->by_mapping, key);
+    struct file *file = find_unchanged(catalog->by_mapping, key, owner);
 
     if (file)
         return file;
@@ -381,9 +433,9 @@ struct file *catalog__mapped_file(struct catalog *catalog, int tid,
     struct stat status = {0};
 
     fstat(fd, &status);
-    file = catalog__opened_file(catalog, fd, mapping->path, root);
+    file = adopt(catalog, fd, mapping->path, root, owner);
 
-    bool is_own_mount = file->identity.st_dev == status.st_dev;
+    bool is_own_mount = file && file->identity.st_dev == status.st_dev;
     /* The device of another mount than the one that we hold open can pass to a different one. */
     if (is_own_mount)
         g_hash_table_insert(catalog->by_mapping, g_steal_pointer(&key), file);
@@ -510,6 +562,11 @@ const GPtrArray *catalog__routines(const struct catalog *catalog)
 unsigned catalog__found(const struct catalog *catalog)
 {
     return catalog->found;
+}
+
+unsigned catalog__refused(const struct catalog *catalog)
+{
+    return catalog->refused;
 }
 
 uint32_t routine__index(const struct target_routine *routine, struct profile *profile)

@@ -47,7 +47,11 @@ struct target_routine {
     bool has_tally;
 };
 
+/* No user's share of the room applies. */
+#define ANY_OWNER UINT32_MAX
+
 struct file {
+    uint32_t owner; /* the uid whose share of descriptors, probes and links it takes up */
     char *path;
     int fd;
     struct stat identity;
@@ -59,7 +63,7 @@ struct file {
     GArray *extents;     /* where their bodies lie */
     const char *maker;   /* what maker__find says */
     unsigned users;
-    uint64_t idle_ns;  /* since when nothing but its probes has used it; 0 if something does */
+    uint64_t idle_ns;  /* since when nothing has used it; 0 if something does */
     uint64_t armed_ns; /* when all its probes were first in place; 0 until then */
     uint64_t lost_ns;  /* since when it cannot be probed; 0 if it can */
     bool crowded_out;  /* it was lost for want of room */
@@ -78,7 +82,7 @@ void catalog__free(struct catalog *catalog);
 /* The file behind a mapping in thread `tid`, read and planned if it is new. NULL if it cannot be
  * opened, with errno set. Each success is undone by file__release. */
 struct file *catalog__mapped_file(struct catalog *catalog, int tid,
-                                  const struct code_mapping *mapping);
+                                  const struct code_mapping *mapping, uint32_t owner);
 
 /* The same for a file that we have opened. Takes over `fd`. */
 struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *path,
@@ -121,6 +125,9 @@ const GPtrArray *catalog__routines(const struct catalog *catalog);
 
 /* How many there have been. */
 unsigned catalog__found(const struct catalog *catalog);
+
+/* How many files have found no room for their probes. */
+unsigned catalog__refused(const struct catalog *catalog);
 
 /* The index under which the profile knows it. */
 uint32_t routine__index(const struct target_routine *routine, struct profile *profile);

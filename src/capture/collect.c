@@ -11,6 +11,8 @@
 /* Past the first, brief threads and processes are folded together; past the second, all are. */
 #define MANY_ENTRIES 15000
 #define TOO_MANY_ENTRIES 300000
+/* A record that goes into every snapshot is copied again and again. */
+#define MOST_SHOWN_THREADS 256
 #define BRIEF_NS (2 * SECOND)
 
 void collect__peek(const struct kernel *kernel, const struct thread_summary *thread,
@@ -157,7 +159,9 @@ void collect__thread(struct collector *collector, struct tracked *process,
     if (!thread)
         return;
     g_hash_table_remove(process->sampled, GINT_TO_POINTER(thread->tid));
-    if (thread->tid != process->pid && should_fold(collector, thread->run_ns))
+    if (thread->tid != process->pid &&
+        (should_fold(collector, thread->run_ns) ||
+         (process->shown && process->record->threads->len > MOST_SHOWN_THREADS)))
         process__fold_thread(process->record, thread);
     else
         collector->entries += 1 + thread->tallies->len;
@@ -244,14 +248,15 @@ void collect__process(struct collector *collector, struct tracked *process, uint
     mpi__collect_process(collector->mpi,
                          &(struct harvest){collector, process, process->record, false, NULL, NULL});
 
-    struct process *record = g_steal_pointer(&process->record);
-    struct fixed_costs *costs = &collector->run->costs;
-
     /* A shell or launcher that had nothing to do with the targets, or one that is excluded. */
-    if (process->excluded || (!process->uses->len && !record->threads->len && !record->gaps->len)) {
-        process__free(record);
+    if (process->excluded || !tracked__has_news(process)) {
+        g_clear_pointer(&process->record, process__free);
         return;
     }
+
+    struct process *record =
+        tracked__own_paths(process, g_steal_pointer(&process->record), collector->profile);
+    struct fixed_costs *costs = &collector->run->costs;
     costs->delay_ns = MAX(costs->delay_ns, process->held_ns);
     collector->on_record(collector->context, process, record);
     if (!process->shown && should_fold(collector, end_ns - process->start_ns)) {

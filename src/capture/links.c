@@ -115,3 +115,10 @@ void links__wait(void)
         g_cond_wait(&all_detached, &lock);
     g_mutex_unlock(&lock);
 }
+
+bool links__are_closing(void)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+    return detaching;
+}

@@ -29,3 +29,5 @@ void link__detach(struct link *link);
 
 /* Waits until every link__detach is complete. */
 void links__wait(void);
+
+bool links__are_closing(void);

@@ -5,6 +5,7 @@
 #include "capture/ending.h"
 #include "capture/identity.h"
 #include "capture/mpi.h"
+#include "capture/records.h"
 #include "capture/strays.h"
 
 #include <bpf/bpf.h>
@@ -56,10 +57,11 @@ void live__free(struct live *live)
 void live__on_record(struct live *live, const struct tracked *process, const struct process *record)
 {
     for (unsigned i = 0; i < process->uses->len && live->sightings->len < MOST_SIGHTINGS; i++) {
-        struct file *file = g_array_index(process->uses, struct use, i).file;
-        struct sighting sighting = {record->pid, record->from_ns,
-                                    profile__library(live->scope->collector.profile, file->path),
-                                    file->maker};
+        const struct use *use = &g_array_index(process->uses, struct use, i);
+        const struct file *file = use->file;
+        struct sighting sighting = {
+            record->pid, record->from_ns,
+            profile__library(live->scope->collector.profile, use->path ?: file->path), file->maker};
 
         g_array_append_val(live->sightings, sighting);
     }
@@ -75,9 +77,8 @@ static void copy_record(struct live *live, struct tracked *process)
 
     struct process *copy = process__copy(process->record, profile, profile);
     copy->running = process->shown = true;
-    scope__complete_record(scope, process, &state, copy, live->now_ns);
+    records__complete(scope, process, &state, copy, live->now_ns);
     live__on_record(live, process, copy);
-    g_ptr_array_add(profile->processes, copy);
     g_hash_table_insert(live->copies, GINT_TO_POINTER(process->pid), copy);
 }
 
@@ -112,6 +113,15 @@ static void copy_open_calls(void *context, struct thread_state *thread)
                         copy, thread, live->now_ns);
 }
 
+static void finish_copy(struct collector *collector, struct tracked *process, struct process *copy)
+{
+    mpi__collect_process(collector->mpi,
+                         &(struct harvest){collector, process, copy, true, NULL, NULL});
+    process->shown_working |= copy->threads->len > 0;
+    g_ptr_array_add(collector->profile->processes,
+                    tracked__own_paths(process, copy, collector->profile));
+}
+
 /* Rows are read before open calls, so that a call that returns in between is missed until the next
  * snapshot, and not counted twice. */
 static void copy_running(struct live *live, GHashTable *jobs)
@@ -135,7 +145,7 @@ static void copy_running(struct live *live, GHashTable *jobs)
         if (job && !process->excluded && !g_hash_table_contains(jobs, job))
             g_hash_table_add(jobs, g_strdup(job));
         collector->entries += process->record->threads->len;
-        if (process->uses->len && process->record->uid >= 0)
+        if (!process->excluded && tracked__has_news(process) && process->record->uid >= 0)
             copy_record(live, process);
     }
     kernel__each_thread(collector->kernel, copy_rows, live);
@@ -145,9 +155,7 @@ static void copy_running(struct live *live, GHashTable *jobs)
 
     g_hash_table_iter_init(&each, live->copies);
     while (g_hash_table_iter_next(&each, &pid, &value))
-        mpi__collect_process(collector->mpi,
-                             &(struct harvest){collector, scope__find(scope, GPOINTER_TO_INT(pid)),
-                                               value, true, NULL, NULL});
+        finish_copy(collector, scope__find(scope, GPOINTER_TO_INT(pid)), value);
     g_hash_table_remove_all(live->copies);
 }
 

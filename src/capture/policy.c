@@ -18,6 +18,8 @@
 #define TRIAL_COST_NS 1000000
 #define TRIAL_SHARE 0.4
 
+#define TIMES_WHAT_IS_LEFT 4
+
 #define SAMPLES_PER_SECOND 300
 #define FEWEST_SAMPLES_PER_SECOND 50
 #define FULL_RATE_NS (5 * SECOND)
@@ -83,4 +85,9 @@ uint64_t policy__sample_period(double busy_cores, uint64_t elapsed_ns)
     double per_second = SAMPLES_PER_SECOND * (double)FULL_RATE_NS / MAX(elapsed_ns, FULL_RATE_NS);
 
     return MAX(busy_cores, 1) * SECOND / MAX(per_second, FEWEST_SAMPLES_PER_SECOND);
+}
+
+bool policy__is_fair(uint64_t own, uint64_t more, uint64_t used, uint64_t room)
+{
+    return used + more <= room && own + more <= TIMES_WHAT_IS_LEFT * (room - used - more);
 }

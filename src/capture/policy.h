@@ -44,3 +44,8 @@ uint64_t policy__trial_spacing(double rate);
 
 /* The sampling period that keeps the number of samples a second bounded. */
 uint64_t policy__sample_period(double busy_cores, uint64_t elapsed_ns);
+
+/* Whether a user who holds `own` of something may have `more`, when all users hold `used` of
+ * `room`. Nobody gets more than four times what is then left, so that a few users cannot shut out
+ * the rest. */
+bool policy__is_fair(uint64_t own, uint64_t more, uint64_t used, uint64_t room);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/footprint.h"
 #include "capture/notes.h"
+#include "capture/policy.h"
 
 /* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. Past the first
  * number only a new file gets any, and past the second not even that. */
@@ -183,11 +184,13 @@ static void retire_unused(struct probes *probes, uint64_t since_ns)
     g_autoptr(GList) all = g_hash_table_get_values(probes->files);
 
     for (const GList *item = all; item; item = item->next) {
-        struct file *file = ((struct armed_file *)item->data)->file;
+        struct armed_file *armed = item->data;
+        const struct file *file = armed->file;
 
-        file->idle_ns = file->users > 1 ? 0 : file->idle_ns ?: clock__now();
-        if (file->idle_ns && (file->idle_ns <= since_ns || file->lost_ns || file__is_deleted(file)))
-            retire(probes, item->data);
+        armed->idle_ns = file->users > 1 ? 0 : armed->idle_ns ?: clock__now();
+        if (armed->idle_ns &&
+            (file->lost_ns ? !file->leased : armed->idle_ns <= since_ns || file__is_deleted(file)))
+            retire(probes, armed);
     }
 }
 
@@ -208,7 +211,12 @@ bool probes__has_room_for(struct probes *probes, const struct file *file)
         return true;
     if (probes->buckets > MAX_LINKS / 2)
         retire_unused(probes, UINT64_MAX);
-    return MAX(probes->buckets, probes->arming.links) < LAST_LINK - 1;
+
+    unsigned used = MAX(probes->buckets, probes->arming.links), own = 0;
+    FOR_EACH_FILE (probes, armed)
+        own += armed->file->owner == file->owner ? armed->buckets->len : 0;
+    return file->owner == ANY_OWNER ? used < LAST_LINK - 1
+                                    : policy__is_fair(own, 1, used, LAST_LINK - 1);
 }
 
 struct armed_file *probes__armed_file(struct probes *probes, struct file *file)
@@ -251,6 +259,8 @@ void probes__want(struct probes *probes, struct file *file, int pid)
 
     struct armed_file *armed = file->lost_ns ? NULL : probes__armed_file(probes, file);
 
+    if (armed)
+        armed->idle_ns = 0;
     for (unsigned i = 0; armed && i < armed->buckets->len; i++)
         if (armed->buckets->pdata[i] != armed->landings)
             probes__want_in_process(probes, armed->buckets->pdata[i], pid);
@@ -379,9 +389,6 @@ static void give_up(struct probes *probes, struct armed_file *armed, const char 
     if (file->routines->len)
         notes__add(probes->run, "%s %s probed: %s.", file->path,
                    file->armed_ns ? "was no longer" : "could not be", cause);
-    if (file->leased)
-        links__wait();
-    file__lease(file, false);
 }
 
 void probes__check_files(struct probes *probes)
@@ -392,6 +399,15 @@ void probes__check_files(struct probes *probes)
             give_up(probes, armed, "it was being overwritten");
         }
     }
+}
+
+void probes__release_writers(struct probes *probes)
+{
+    if (links__are_closing())
+        return;
+    FOR_EACH_FILE (probes, armed)
+        if (armed->file->lost_ns)
+            file__lease(armed->file, false);
 }
 
 static bool is_queued(const struct probes *probes, const struct file *file)
@@ -471,7 +487,7 @@ void probes__add_health(const struct probes *probes, struct health *health)
 {
     health->probes = probes->arming.probes;
     health->links = probes->arming.links;
-    health->unprobed_files = probes->unprobed_files;
+    health->unprobed_files += probes->unprobed_files;
     FOR_EACH_FILE (probes, armed)
         health->files += !armed->file->lost_ns && armed->file->routines->len;
 }

@@ -46,6 +46,9 @@ void probes__step(struct probes *probes);
 /* Gives up the files that are being overwritten, before their writer may go on. */
 void probes__check_files(struct probes *probes);
 
+/* Lets those writers go on, if the probes are gone. Call it several times a second. */
+void probes__release_writers(struct probes *probes);
+
 /* Removes the probes of the files that no process has used for that long. */
 void probes__retire_idle(struct probes *probes, uint64_t idle_ns);
 

@@ -7,6 +7,7 @@ struct armed_file {
     struct file *file;
     GPtrArray *buckets;
     struct bucket *landings; /* among them, once there are any */
+    uint64_t idle_ns; /* since when no process has wanted or mapped the file; 0 if one does */
     bool with_returns;
 };
 

@@ -12,6 +12,8 @@
 #define MAX_LOOKUPS_BESIDE_CAPTURE 2
 /* Past this, the remaining files give only their symbols. */
 #define PATIENCE_NS (20 * SECOND)
+/* A capture that goes on forgets a file that it has not shown for this long. */
+#define KEPT_NS (600 * SECOND)
 #define MEMORY_AT_END (512 << 20)
 #define MEMORY_BESIDE_CAPTURE (16 << 20)
 
@@ -23,12 +25,12 @@ struct source {
     GHashTable *positions; /* offset -> struct position; NULL until it has been looked up */
     GArray *waiting;       /* uint64_t: offsets */
     struct lookup *lookup; /* under way, or NULL */
+    uint64_t used_ns;
 };
 
 struct resolver {
     GPtrArray *sources; /* oldest first; files that have had the same path are apart */
     unsigned open_files, places, lookups;
-    bool has_news;
 };
 
 static void free_source(void *pointer)
@@ -83,6 +85,7 @@ static struct source *add_source(struct resolver *resolver, const struct file *f
     source->path = g_strdup(file->path);
     source->identity = file->identity;
     source->fd = -1;
+    source->used_ns = clock__now();
     source->positions = g_hash_table_new_full(NULL, NULL, NULL, position__free);
     source->waiting = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_ptr_array_add(resolver->sources, source);
@@ -112,7 +115,6 @@ bool resolver__ask(struct resolver *resolver, const struct file *file, uint64_t 
     source = source ?: add_source(resolver, file);
     g_hash_table_insert(source->positions, GSIZE_TO_POINTER(offset), NULL);
     resolver->places++;
-    resolver->has_news = true;
     if (file->binary && open_source(resolver, source, file)) {
         g_free(source->root);
         source->root = g_strdup_printf("/proc/%d/root", tid);
@@ -144,7 +146,6 @@ static void finish_lookup(struct resolver *resolver, struct source *source, bool
         return;
     g_clear_pointer(&source->lookup, lookup__free);
     resolver->lookups--;
-    resolver->has_news = true;
 }
 
 static void advance(struct resolver *resolver, struct source *source, bool may_wait, size_t memory)
@@ -174,10 +175,15 @@ static void fill_place(const GPtrArray *sources, struct place *place)
     static const struct position nowhere;
     void *found = NULL;
 
-    for (unsigned i = sources->len; i-- > 0;)
-        if (g_hash_table_lookup_extended(((struct source *)sources->pdata[i])->positions,
-                                         GSIZE_TO_POINTER(place->offset), NULL, &found))
+    for (unsigned i = sources->len; i-- > 0;) {
+        struct source *source = sources->pdata[i];
+
+        if (g_hash_table_lookup_extended(source->positions, GSIZE_TO_POINTER(place->offset), NULL,
+                                         &found)) {
+            source->used_ns = clock__now();
             break;
+        }
+    }
 
     const struct position *position = found ?: &nowhere;
     place->line = position->line;
@@ -215,6 +221,18 @@ static void fill_places(const struct resolver *resolver, struct profile *profile
     }
 }
 
+static void forget_unused(struct resolver *resolver, uint64_t now)
+{
+    for (unsigned i = resolver->sources->len; i-- > 0;) {
+        const struct source *source = resolver->sources->pdata[i];
+
+        if (source->fd < 0 && !source->lookup && source->used_ns + KEPT_NS < now) {
+            resolver->places -= g_hash_table_size(source->positions);
+            g_ptr_array_remove_index(resolver->sources, i);
+        }
+    }
+}
+
 void resolver__fill(struct resolver *resolver, struct profile *profile, bool may_wait)
 {
     uint64_t start_ns = clock__now();
@@ -226,7 +244,6 @@ void resolver__fill(struct resolver *resolver, struct profile *profile, bool may
 
         advance(resolver, resolver->sources->pdata[i], may_wait, memory);
     }
-    if (resolver->has_news)
-        fill_places(resolver, profile);
-    resolver->has_news = false;
+    fill_places(resolver, profile);
+    forget_unused(resolver, start_ns);
 }

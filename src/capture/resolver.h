@@ -10,7 +10,7 @@ void resolver__free(struct resolver *resolver);
  * read, whatever becomes of `file`. False if there is no room for another. */
 bool resolver__ask(struct resolver *resolver, const struct file *file, uint64_t offset, int tid);
 
-/* As callers__resolve, and always for the same profile. */
+/* As callers__resolve. */
 void resolver__fill(struct resolver *resolver, struct profile *profile, bool may_wait);
 
 /* Starts and ends lookups, without waiting for any. */

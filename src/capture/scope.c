@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "capture/callers.h"
 #include "capture/identity.h"
+#include "capture/mappings.h"
 #include "capture/mpi.h"
-#include "capture/notes.h"
+#include "capture/records.h"
 #include "capture/usage.h"
 
 #include <bpf/bpf.h>
-#include <errno.h>
 #include <unistd.h>
 
 /* News is never older than this when it is read. */
@@ -87,112 +87,11 @@ static struct tracked *track(struct scope *scope, int pid, uint64_t start_ns)
     return process;
 }
 
-static void note_unreadable(struct scope *scope, struct tracked *process, const char *path,
-                            int cause, uint64_t time_ns)
-{
-    struct gap gap = {.library = profile__library(scope->collector.profile, path),
-                      .routine = PROFILE_NONE,
-                      .reason = GAP_UNPROBED};
-
-    notes__add(scope->collector.run, "%s could not be probed: %s.", path,
-               cause == ESTALE || cause == ENOENT
-                   ? "it was deleted or replaced, and the mapped copy could not be reached"
-                   : g_strerror(cause));
-    outages__add(scope->outages, process->record, gap, time_ns, G_MAXINT64);
-}
-
 void scope__label(struct scope *scope, struct tracked *process)
 {
     identity__update(scope, process);
     if (scope->node)
         node__judge(scope->node, process);
-}
-
-/* The kernel maps the program first. */
-static void note_executable(struct tracked *process, const struct file *file, const char *path)
-{
-    if (process->has_executable || !file || !file->traits.is_program)
-        return;
-    process->has_executable = true;
-    g_free(process->record->executable);
-    process->record->executable = proc__plain_path(path);
-}
-
-static void add_use(struct scope *scope, struct tracked *process, struct file *file,
-                    uint64_t time_ns, bool loading)
-{
-    /* Until an exec is complete, it cannot be told whether the process is to be excluded. */
-    bool undecided = scope->node && tracked__is_in_exec(process);
-
-    if (scope->node && !process->watched && !undecided)
-        scope__label(scope, process);
-    if (process->excluded) {
-        tracked__drop_uses(process);
-        return;
-    }
-
-    struct use *use = tracked__use(process, file, time_ns);
-    use->loading |= loading && use->since_ns == time_ns;
-    if (!undecided)
-        probes__want(scope->probes, file, process->pid);
-}
-
-static void want_probes(struct scope *scope, const struct tracked *process)
-{
-    for (unsigned i = 0; i < process->uses->len; i++) {
-        const struct use *use = &g_array_index(process->uses, struct use, i);
-
-        if (!use->until_ns)
-            probes__want(scope->probes, use->file, process->pid);
-    }
-}
-
-static void add_mapping(struct scope *scope, struct tracked *process, int tid,
-                        const struct code_mapping *code, uint64_t time_ns, bool loading)
-{
-    struct mapping mapping = {code->start, code->end, code->offset, time_ns, NULL};
-    uint64_t start_ns = clock__now();
-
-    mark_changed(scope, process);
-    process->has_trampoline |= g_str_equal(code->path, "[uprobes]");
-    if (!proc__is_file(code))
-        return;
-    mapping.file = catalog__mapped_file(scope->collector.catalog, tid, code);
-    if (!mapping.file)
-        note_unreadable(scope, process, code->path, errno, time_ns);
-    tracked__map(process, &mapping);
-    scope->collector.run->costs.arm_ns += clock__now() - start_ns;
-
-    struct file *file = mapping.file;
-    if (file && file->traits.gpu)
-        notes__add(scope->collector.run, "%s is loaded: time on the GPU is not in this report.",
-                   file->path);
-    note_executable(process, file, code->path);
-    if (file && (file->routines->len || file->lost_ns))
-        add_use(scope, process, file, time_ns, loading);
-}
-
-/* `since_ns` is the earliest that a mapping which is news to us can have been made. */
-static void read_mappings(struct scope *scope, struct tracked *process, uint64_t since_ns)
-{
-    g_autoptr(GArray) mappings =
-        tracked__find_thread(process) ? proc__code_mappings(process->tid) : NULL;
-
-    if (!mappings && errno == EACCES)
-        notes__add(scope->collector.run, "The libraries of process %d could not be seen: %s.",
-                   process->pid, g_strerror(errno));
-    for (unsigned i = 0; mappings && i < mappings->len; i++)
-        add_mapping(scope, process, process->tid, &g_array_index(mappings, struct code_mapping, i),
-                    since_ns, false);
-
-    if (mappings && mappings->len)
-        process->read_ns = clock__now();
-
-    char *comm = proc__comm(process->pid);
-    if (comm) {
-        g_free(process->record->comm);
-        process->record->comm = comm;
-    }
 }
 
 static bool add_running(struct scope *scope, int pid, uint64_t since_ns)
@@ -215,7 +114,7 @@ static bool add_running(struct scope *scope, int pid, uint64_t since_ns)
     process->uid = state.uid;
     if (scope->node)
         node__locate(scope->node, pid, &process->membership);
-    read_mappings(scope, process, since_ns);
+    mappings__read(scope, process, since_ns);
     return true;
 }
 
@@ -270,10 +169,13 @@ static void on_move(struct scope *scope, struct tracked *process, const struct c
     bool was_excluded = process->excluded;
 
     membership__move(&process->membership, change->hierarchy, change->mapping.path);
-    if (process->watched || was_excluded)
+    if (!process->membership.job && !was_excluded)
+        return;
+    /* What it has been shown to have done cannot move to another job. */
+    if ((process->watched && !process->shown_working) || was_excluded)
         scope__label(scope, process);
     if (was_excluded && !process->excluded)
-        read_mappings(scope, process, change->time_ns);
+        mappings__read(scope, process, change->time_ns);
 }
 
 void scope__add_command(struct scope *scope, int pid)
@@ -295,7 +197,7 @@ void scope__on_change(struct scope *scope, const struct change *change)
     if (!process)
         return;
     if (change->kind == CHANGE_MAPPED) {
-        add_mapping(scope, process, change->tid, &change->mapping, change->time_ns, true);
+        mappings__add(scope, process, change->tid, &change->mapping, change->time_ns, true);
         return;
     }
     if (change->kind == CHANGE_MOVED) {
@@ -304,56 +206,18 @@ void scope__on_change(struct scope *scope, const struct change *change)
     }
     if (change->kind == CHANGE_EXEC) {
         process->exec_ns = change->time_ns;
-        process->has_trampoline = process->has_executable = process->excluded = false;
+        process->has_trampoline = process->has_executable = false;
         for (unsigned i = 0; i < process->uses->len; i++)
             g_array_index(process->uses, struct use, i).loading = false;
     }
-    if (change->tid == change->pid) {
-        g_free(process->record->comm);
-        process->record->comm = g_strdup(change->mapping.path);
-    }
-}
-
-void scope__complete_record(const struct scope *scope, const struct tracked *process,
-                            const struct process_state *state, struct process *record,
-                            uint64_t end_ns)
-{
-    uint64_t start_ns = scope->collector.kernel->control->start_ns;
-    struct gap full = {PROFILE_NONE, PROFILE_NONE, GAP_TABLE_FULL, false, 0, 0};
-    struct gap limited = {PROFILE_NONE, PROFILE_NONE, GAP_COST_LIMIT, false, 0, 0};
-
-    record->from_ns = MAX(process->start_ns, start_ns) - start_ns;
-    record->wall_ns = end_ns - MIN(start_ns + record->from_ns, end_ns);
-    record->lost_calls = state->lost_calls;
-    record->lost_threads = state->lost_threads;
-    record->host = g_strdup(scope->collector.run->host);
-    if (!record->comm)
-        record->comm = g_strdup("");
-    if (state->lost_calls || scope->lost_records_ns > MAX(process->start_ns, process->read_ns) ||
-        (scope->lost_events_ns > process->start_ns && process->uses->len))
-        outages__add(scope->outages, record, full, process->start_ns, end_ns);
-    if (state->limited_ns)
-        outages__add(scope->outages, record, limited, state->limited_ns, end_ns);
-    for (unsigned i = 0; i < record->gaps->len; i++) {
-        struct gap *gap = &g_array_index(record->gaps, struct gap, i);
-
-        gap->length_ns = MIN(gap->length_ns, end_ns - MIN(start_ns + gap->from_ns, end_ns));
-    }
-    usage__add_libraries(record, process, scope->collector.profile);
-    outages__complete(scope->outages, process, record, end_ns);
+    if (change->tid == change->pid)
+        tracked__name(process, g_strdup(change->mapping.path), NULL);
 }
 
 static void finish_process(struct scope *scope, struct tracked *process,
                            const struct process_state *state, uint64_t end_ns)
 {
-    struct process *record = process->record;
-
-    if (record->uid < 0 && (process->uses->len || record->threads->len))
-        scope__label(scope, process);
-    if (state->peak_pages && (process->uses->len || record->threads->len))
-        usage__of_ended(record, state);
-    scope__complete_record(scope, process, state, record, end_ns);
-    collect__process(&scope->collector, process, end_ns);
+    records__close(scope, process, state, end_ns);
     probes__forget_process(scope->probes, process->pid);
     g_hash_table_remove(scope->changed, process);
     g_hash_table_remove(scope->processes, GINT_TO_POINTER(process->pid));
@@ -375,23 +239,39 @@ static void on_fork(struct scope *scope, const struct event *event)
     if (scope->node && (!parent || event->in_other_cgroup))
         node__locate(scope->node, child->pid, &child->membership);
     if (!parent) {
-        read_mappings(scope, child, event->time_ns);
+        mappings__read(scope, child, event->time_ns);
         return;
     }
-    want_probes(scope, child);
+    mappings__want_probes(scope, child);
     mark_changed(scope, child);
 }
 
-static void on_exec(struct scope *scope, struct tracked *process, const struct process_state *state)
+/* On a node, work goes by job, user and executable, and an exec can change all three. */
+static void start_new_record(struct scope *scope, struct tracked *process, const struct event *exec)
 {
-    process->execs = state->execs;
-    process->uid = state->uid;
+    bool has_past = process->excluded || process->record->threads->len;
+
+    for (unsigned i = 0; i < process->uses->len; i++)
+        has_past |= g_array_index(process->uses, struct use, i).since_ns < process->exec_ns;
+    if (!has_past)
+        return;
+    records__close(scope, process, &exec->process, exec->time_ns);
+    tracked__restart(process, exec->time_ns);
+}
+
+static void on_exec(struct scope *scope, struct tracked *process, const struct event *event)
+{
+    /* One that was found in /proc after this exec has nothing from before it. */
+    if (scope->node && process->start_ns < event->time_ns)
+        start_new_record(scope, process, event);
+    process->execs = event->process.execs;
+    process->uid = event->process.uid;
     tracked__finish_exec(process);
     mark_changed(scope, process);
     if (!scope->node || !process->uses->len)
         return;
     scope__label(scope, process);
-    want_probes(scope, process);
+    mappings__want_probes(scope, process);
 }
 
 void scope__on_event(struct scope *scope, const struct event *event)
@@ -408,7 +288,7 @@ void scope__on_event(struct scope *scope, const struct event *event)
         if (process)
             process->ended_threads += event->thread.in_scope;
     } else if (process && event->kind == EVENT_EXEC) {
-        on_exec(scope, process, &event->process);
+        on_exec(scope, process, event);
     } else if (process && event->kind == EVENT_EXIT) {
         process->exited = true;
         process->last_state = event->process;
@@ -431,7 +311,7 @@ void scope__resynchronize(struct scope *scope)
 
         if (!bpf_map_lookup_elem(map, &process->pid, &state)) {
             process->execs = state.execs;
-            read_mappings(scope, process, MAX(process->start_ns, process->exec_ns));
+            mappings__read(scope, process, MAX(process->start_ns, process->exec_ns));
         } else if (!process->missed_since_ns) {
             process->missed_since_ns = clock__now(); /* the news of its exit may be on its way */
         } else if (clock__now() > process->missed_since_ns + NEWS_DELAY_NS) {

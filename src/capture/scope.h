@@ -13,7 +13,8 @@ struct scope {
     GHashTable *changed;      /* those of them whose code has changed since it was last vetted */
     uint64_t lost_records_ns; /* when records of mappings were last found to be lost */
     uint64_t lost_events_ns;  /* and the same for events */
-    struct node *node;        /* NULL unless the scope is a whole node */
+    uint64_t unreadable_files;
+    struct node *node; /* NULL unless the scope is a whole node */
     struct probes *probes;
     struct outages *outages;
     GPtrArray *shed_families; /* every struct family that has ever been shed */
@@ -49,11 +50,6 @@ void scope__on_event(struct scope *scope, const struct event *event);
  * scope__has_doubts, to give up on a process whose exit was never reported. */
 void scope__resynchronize(struct scope *scope);
 bool scope__has_doubts(const struct scope *scope);
-
-/* Adds what the process has missed and cost up to `end_ns` to its record, or to a copy of that. */
-void scope__complete_record(const struct scope *scope, const struct tracked *process,
-                            const struct process_state *state, struct process *record,
-                            uint64_t end_ns);
 
 /* Ends every process's record. */
 void scope__finish(struct scope *scope, uint64_t end_ns);

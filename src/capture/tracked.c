@@ -11,6 +11,7 @@ static void release_mapping(void *pointer)
 static void release_use(void *use)
 {
     file__release(((struct use *)use)->file);
+    g_free(((struct use *)use)->path);
 }
 
 struct tracked *tracked__new(int pid, uint64_t start_ns)
@@ -38,6 +39,8 @@ void tracked__free(struct tracked *process)
     g_hash_table_unref(process->sampled);
     g_free(process->membership.job);
     g_free(process->claimed_job);
+    g_free(process->next_comm);
+    g_free(process->next_executable);
     g_free(process);
 }
 
@@ -59,17 +62,82 @@ void tracked__map(struct tracked *process, const struct mapping *mapping)
     g_array_append_val(process->mappings, *mapping);
 }
 
-static bool maps_file(const struct tracked *process, const struct file *file)
+bool tracked__is_in_exec(const struct tracked *process)
+{
+    return process->exec_ns > process->image_ns;
+}
+
+bool tracked__has_news(const struct tracked *process)
+{
+    return process->uses->len || process->record->threads->len || process->record->gaps->len;
+}
+
+static void replace(char **text, char *by)
+{
+    if (!by)
+        return;
+    g_free(*text);
+    *text = by;
+}
+
+void tracked__name(struct tracked *process, char *comm, char *executable)
+{
+    bool later = tracked__is_in_exec(process);
+
+    replace(later ? &process->next_comm : &process->record->comm, comm);
+    replace(later ? &process->next_executable : &process->record->executable, executable);
+}
+
+static bool maps_since_exec(const struct tracked *process, const struct file *file)
 {
     for (unsigned i = 0; i < process->mappings->len; i++)
-        if (mapping_at(process, i)->file == file)
+        if (mapping_at(process, i)->file == file &&
+            mapping_at(process, i)->since_ns >= process->exec_ns)
             return true;
     return false;
 }
 
-bool tracked__is_in_exec(const struct tracked *process)
+void tracked__restart(struct tracked *process, uint64_t start_ns)
 {
-    return process->exec_ns > process->image_ns;
+    process->record = process__new(process->pid);
+    process->start_ns = start_ns;
+    process->shown = process->shown_working = false;
+    for (unsigned i = process->uses->len; i-- > 0;) {
+        struct use *use = &g_array_index(process->uses, struct use, i);
+
+        use->since_ns = start_ns;
+        if (!maps_since_exec(process, use->file))
+            g_array_remove_index(process->uses, i);
+    }
+}
+
+struct process *tracked__own_paths(const struct tracked *process, struct process *record,
+                                   struct profile *profile)
+{
+    g_autoptr(GPtrArray) paths = NULL;
+
+    for (unsigned i = 0; i < process->uses->len; i++) {
+        const struct use *use = &g_array_index(process->uses, struct use, i);
+
+        if (!use->path)
+            continue;
+
+        uint32_t library = profile__library(profile, use->file->path);
+        if (!paths)
+            paths = g_ptr_array_new();
+        while (paths->len < profile->libraries->len)
+            g_ptr_array_add(paths, profile->libraries->pdata[paths->len]);
+        paths->pdata[library] = use->path;
+    }
+    if (!paths)
+        return record;
+
+    struct profile renamed = *profile;
+    renamed.libraries = paths;
+
+    struct process *copy = process__copy(record, &renamed, profile);
+    process__free(record);
+    return copy;
 }
 
 void tracked__finish_exec(struct tracked *process)
@@ -80,11 +148,13 @@ void tracked__finish_exec(struct tracked *process)
     for (unsigned i = 0; i < process->uses->len; i++) {
         struct use *use = &g_array_index(process->uses, struct use, i);
 
-        if (!use->until_ns && !maps_file(process, use->file))
+        if (!use->until_ns && !maps_since_exec(process, use->file))
             use->until_ns = process->exec_ns;
     }
     g_hash_table_remove_all(process->callees);
     process->image_ns = process->exec_ns;
+    tracked__name(process, g_steal_pointer(&process->next_comm),
+                  g_steal_pointer(&process->next_executable));
     process->tid = process->pid;
     process->labelled = process->watched = process->excluded = false;
 }
@@ -108,7 +178,7 @@ void tracked__inherit(struct tracked *child, const struct tracked *parent)
         const struct use *use = &g_array_index(parent->uses, struct use, i);
 
         if (!use->until_ns)
-            tracked__use(child, use->file, child->start_ns);
+            tracked__use(child, use->file, child->start_ns)->path = g_strdup(use->path);
     }
 }
 

@@ -14,6 +14,7 @@ struct mapping {
 /* The time for which the process had a file with targets mapped. */
 struct use {
     struct file *file;
+    char *path; /* as this process knows the file, if that is not as the first one did; or NULL */
     uint64_t since_ns, until_ns; /* until_ns is 0 while it lasts */
     uint64_t armed_ns;           /* when its probes reached this process; 0 until that is known */
     bool loading;                /* none of its code has run, if the process is at the gate now */
@@ -46,16 +47,18 @@ struct tracked {
     bool labelled;            /* its environment has been read since its latest exec */
     bool has_executable;      /* and its program has been found */
     bool shown;               /* a snapshot has held a copy of its record */
+    bool shown_working;       /* and that copy had calls or samples */
     bool watched, excluded;   /* on a whole node: what the BPF programs have been told */
     uint64_t read_ns;         /* when its mappings were last read from /proc */
     uint64_t missed_since_ns; /* when it was first found gone, with news of it missing; or 0 */
     bool exited;              /* but the ends of some of its threads have yet to be reported */
     uint32_t ended_threads;
-    struct process_state last_state; /* as its exit reported it; all 0 until then */
-    uint64_t held_ns;                /* at the gate, in all */
-    uint64_t held_credited_ns;       /* the part that was taken out of a thread's run time */
-    GHashTable *callees;             /* return address -> the address called there */
-    GHashTable *sampled;             /* tid -> whether it was seen in the program's own code */
+    struct process_state last_state;   /* as its exit reported it; all 0 until then */
+    uint64_t held_ns;                  /* at the gate, in all */
+    uint64_t held_credited_ns;         /* the part that was taken out of a thread's run time */
+    GHashTable *callees;               /* return address -> the address called there */
+    GHashTable *sampled;               /* tid -> whether it was seen in the program's own code */
+    char *next_comm, *next_executable; /* for the record, once an exec is complete */
     struct process *record;
 };
 
@@ -68,6 +71,19 @@ void tracked__free(struct tracked *process);
 void tracked__map(struct tracked *process, const struct mapping *mapping);
 
 bool tracked__is_in_exec(const struct tracked *process);
+
+/* Whether its record has anything to say. */
+bool tracked__has_news(const struct tracked *process);
+
+/* Takes over the names that are not NULL. */
+void tracked__name(struct tracked *process, char *comm, char *executable);
+
+/* Gives a process that is in an exec a new record, in place of one that was taken. */
+void tracked__restart(struct tracked *process, uint64_t start_ns);
+
+/* Returns the record, or in its place one that names each library by this process's own path. */
+struct process *tracked__own_paths(const struct tracked *process, struct process *record,
+                                   struct profile *profile);
 
 /* Forgets the code from before its latest exec. */
 void tracked__finish_exec(struct tracked *process);

@@ -54,7 +54,7 @@ static bool add_process(struct listing *listing, int pid, GError **error)
         if (!proc__is_file(mapping))
             continue;
 
-        struct file *file = catalog__mapped_file(listing->catalog, tid, mapping);
+        struct file *file = catalog__mapped_file(listing->catalog, tid, mapping, ANY_OWNER);
         if (file)
             add_file(listing, file);
         else

@@ -3,6 +3,8 @@
 #include <pwd.h>
 
 #define ENTRY_BYTES 16384
+/* A directory service that gave no name may have been down. */
+#define RETRY_US (300 * G_TIME_SPAN_SECOND)
 
 static GMutex lock;
 static GCond answered;
@@ -35,12 +37,23 @@ static void *answer_questions(void *unused)
     return unused;
 }
 
+static gboolean has_no_name(void *uid, void *name, void *unused)
+{
+    (void)unused;
+    return !name && !g_queue_find(&questions, uid);
+}
+
 void users__ask(int64_t uid)
 {
+    static gint64 retry_us;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     if (!names)
         names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (g_get_monotonic_time() > retry_us) {
+        g_hash_table_foreach_remove(names, has_no_name, NULL);
+        retry_us = g_get_monotonic_time() + RETRY_US;
+    }
     if (g_hash_table_contains(names, GUINT_TO_POINTER(uid)))
         return;
     g_hash_table_insert(names, GUINT_TO_POINTER(uid), NULL);

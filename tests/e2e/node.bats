@@ -251,3 +251,48 @@ probes() {
     stop_watching
     same 1=450 "$(calls_by job)"
 }
+
+@test "what a process did before an exec stays with that program and job" {
+    watch_node --exact
+    make_known
+    cp puppet second
+    in_cgroup a env SLURM_JOB_ID=1 ./puppet ddot=77 write=first await=go \
+        exec env SLURM_JOB_ID=2 ./second ddot=5 write=again await=end exec sleep 0 &
+    eventually test -e first
+    touch go
+    eventually test -e again
+    touch end
+    wait $!
+    stop_watching
+    same "$PWD/puppet=77 $PWD/second=5" "$(calls_by executable)"
+    same "1=77 2=5" "$(calls_by job)"
+    check 'all(.processes[]; .comm != "sleep" and .comm != "env")'
+}
+
+@test "a library with two names is probed once, and each process shows its own" {
+    mkdir other
+    ln lib/libblas.so.3 other/
+    watch_node --exact
+    make_known
+    start_in_cgroup a env LD_LIBRARY_PATH="$PWD/other" ./puppet ddot=3 write=ready await=go
+    eventually test -e ready
+    stop_watching
+    check "[.routines[] | [.library, .calls, .complete]] == [[\"$PWD/other/libblas.so.3\", 3, true]]"
+}
+
+@test "one user's many libraries leave room for another user's" {
+    local i
+    echo 'double ddot_(void) { return 0; }' | gcc -shared -fPIC -x c -o tiny.so -
+    for i in $(seq 100); do
+        cp tiny.so "tiny$i.so"
+    done
+    watch_node --exact
+    start_in_cgroup a "${AS_NOBODY[@]}" env LD_PRELOAD="$(echo "$PWD"/tiny?*.so)" \
+        ./puppet write=ready await=go
+    eventually test -e ready
+    make_known
+    in_cgroup b ./puppet dscal=4
+    stop_watching
+    only_caller_made 4
+    grep -q 'too many files' <(tr -s ' \n' ' ' <report)
+}

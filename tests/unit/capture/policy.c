@@ -105,9 +105,23 @@ TEST(samples_a_second_do_not_grow_with_cores)
     assert_int_equal(policy__sample_period(1, 3600 * SECOND), SECOND / 50);
 }
 
+static void no_user_takes_all_the_room(G_GNUC_UNUSED void **state)
+{
+    uint64_t used = 0, own[3] = {0};
+
+    for (int user = 0; user < 3; user++)
+        for (; policy__is_fair(own[user], 1, used, 1000); used++)
+            own[user]++;
+    assert_int_equal(own[0], 800);
+    assert_int_equal(own[1], 160);
+    assert_int_equal(own[2], 32);
+    assert_false(policy__is_fair(0, 1001, 0, 1000));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_user_takes_all_the_room),
         cmocka_unit_test(the_hot_routine_goes_and_the_rare_ones_stay),
         cmocka_unit_test(the_order_is_by_cost_for_time_explained_not_by_cost),
         cmocka_unit_test(many_equal_routines_are_shed_although_each_is_negligible),
