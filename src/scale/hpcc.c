@@ -31,7 +31,7 @@ char *hpcc__command(unsigned ranks)
         "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader "
         "OMPI_MCA_osc=sm OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_rmaps_base_oversubscribe=1 "
         "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
-        "OMPI_MCA_mpi_yield_when_idle=1 mpirun -host localhost -np %u hpcc",
+        "OMPI_MCA_mpi_yield_when_idle=0 mpirun -host localhost -np %u hpcc",
         HPCC_MISSING, ranks);
 }
 

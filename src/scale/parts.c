@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#define DOMINANT_SHARE 0.9
+
 #define WAITS                                                                                      \
     "GOMP_barrier,GOMP_barrier_cancel,GOMP_loop_end,GOMP_loop_end_cancel,GOMP_sections_end,"       \
     "GOMP_sections_end_cancel,GOMP_single_copy_start,__kmpc_barrier,__kmpc_reduce"
@@ -25,8 +27,8 @@ struct spread {
     enum role role;
     struct quantity longest;
     double most_busy_s, busy_s;
-    unsigned team;
-    bool is_estimate;
+    unsigned team, workers;
+    bool is_estimate, has_workers;
     double waits_ns, callees_ns; /* of what it called */
 };
 
@@ -149,16 +151,54 @@ static void add_threads(struct spread *spreads, const struct summary *whole,
     }
 }
 
+static void add_worker(struct spread *spread, const struct thread *thread, bool counts)
+{
+    double seconds = 0;
+
+    for (guint i = 0; thread->worker && i < thread->untied->len; i++)
+        seconds += (double)g_array_index(thread->untied, struct library_time, i).time.ns / SECOND;
+    spread->has_workers |= seconds > 0;
+    if (!seconds || !counts)
+        return;
+    spread->busy_s += seconds;
+    spread->most_busy_s = fmax(spread->most_busy_s, seconds / thread->count);
+    spread->workers += thread->count;
+}
+
+/* A library's own threads are sampled, but in no routine, and often in another file than its
+ * routines. So their time counts only for a routine that is nearly all that was called. */
+static void add_workers(struct spread *spread, const struct summary *whole,
+                        const struct routine_summary *row, double routines_ns)
+{
+    for (guint i = 0; i < whole->profile->processes->len; i++) {
+        const struct process *process = whole->profile->processes->pdata[i];
+
+        for (guint j = 0; j < process->threads->len; j++)
+            add_worker(spread, process->threads->pdata[j],
+                       row->run_total.ns >= DOMINANT_SHARE * routines_ns);
+    }
+}
+
 static struct part_point point_of(const struct spread *spread, const struct routine_summary *row,
                                   unsigned threads)
 {
-    bool is_shared = spread->team > 1 && is_figure(spread->longest);
-    double imbalance = is_shared ? 1 - spread->busy_s / spread->team / spread->most_busy_s : NAN;
+    unsigned all = spread->team + spread->workers;
+    bool is_shared = all > 1 && is_figure(spread->longest);
+    double imbalance = is_shared ? 1 - spread->busy_s / all / spread->most_busy_s : NAN;
+    bool is_estimate = spread->is_estimate || spread->has_workers;
 
     return (struct part_point){
-        threads, spread->longest, html__count(row->tally.calls, row->complete), spread->team,
-        quantity__of(imbalance, UNIT_SHARE,
-                     spread->is_estimate ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT)};
+        .threads = threads,
+        .time = spread->longest,
+        .calls = html__count(row->tally.calls, row->complete),
+        .call_s = row->tally.timed_calls
+                      ? (double)row->tally.total_ns / SECOND / row->tally.timed_calls
+                      : NAN,
+        .team = spread->team,
+        .has_workers = spread->has_workers,
+        .imbalance =
+            quantity__of(imbalance, UNIT_SHARE, is_estimate ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT),
+    };
 }
 
 /* The first thread of the process that it takes the longest in, of those with any part. */
@@ -186,8 +226,9 @@ static struct part_point remainder_of(struct quantity whole, struct quantity tak
     struct quantity unknown = {.certainty = CERTAINTY_UNKNOWN};
     double seconds = is_figure(whole) && is_figure(taken) ? whole.value - taken.value : NAN;
 
-    return (struct part_point){threads, quantity__of(seconds, UNIT_SECONDS, CERTAINTY_ESTIMATE),
-                               unknown, 1, unknown};
+    return (struct part_point){
+        threads, quantity__of(seconds, UNIT_SECONDS, CERTAINTY_ESTIMATE), unknown, NAN, 1, false,
+        unknown};
 }
 
 static void add_remainders(GPtrArray *parts, const struct summary *whole,
@@ -224,9 +265,12 @@ void parts__add(GPtrArray *parts, const struct summary *whole, unsigned threads)
     const struct profile *profile = whole->profile;
     g_autofree const struct routine_summary **rows = summary__rows_by_routine(whole);
     g_autofree struct spread *spreads = g_new0(struct spread, profile->routines->len + 1);
+    double routines_ns = 0;
 
-    for (guint i = 0; i < profile->routines->len; i++)
+    for (guint i = 0; i < profile->routines->len; i++) {
         spreads[i].role = role_of(((const struct routine *)profile->routines->pdata[i])->name);
+        routines_ns += rows[i] && spreads[i].role == ROLE_ROUTINE ? rows[i]->run_self.ns : 0;
+    }
     for (guint i = 0; i < profile->processes->len; i++)
         add_callees(spreads, profile->processes->pdata[i]);
     for (guint i = 0; i < profile->processes->len; i++)
@@ -234,6 +278,8 @@ void parts__add(GPtrArray *parts, const struct summary *whole, unsigned threads)
     for (guint i = 0; i < profile->routines->len; i++) {
         const struct routine *routine = profile->routines->pdata[i];
 
+        if (rows[i] && spreads[i].role == ROLE_ROUTINE)
+            add_workers(&spreads[i], whole, rows[i], routines_ns);
         if (rows[i] && spreads[i].role <= ROLE_REGION)
             add_point(parts, spreads[i].role == ROLE_REGION ? PART_REGION : PART_ROUTINE,
                       routine->name, profile->libraries->pdata[routine->library],

@@ -20,9 +20,10 @@ struct part_point {
     unsigned threads;
     struct quantity time; /* on the thread that spent the most in it */
     struct quantity calls;
-    unsigned team; /* the threads that worked in it */
-    /* 1 - mean / most of the team's time in it, without waits at barriers. Unknown for a team of 1.
-     */
+    double call_s;    /* the mean of those that were timed; NAN if none was */
+    unsigned team;    /* the threads that entered it */
+    bool has_workers; /* libraries ran threads of their own, which may have helped */
+    /* 1 - mean / most of the threads' time in it, without waits at barriers. */
     struct quantity imbalance;
 };
 

@@ -14,7 +14,7 @@ struct label section__setting(unsigned threads, uint64_t size)
     struct label problem = size ? label__of(" at size %" PRIu64, size) : label__of("%s", "");
 
     if (!threads)
-        return label__of("%s", size ? problem.text + 1 : "on its one problem");
+        return label__of("%s", size ? problem.text + 1 : "as it is given");
     return label__of("%u thread%s%s", threads, threads > 1 ? "s" : "", problem.text);
 }
 

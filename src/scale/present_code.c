@@ -36,7 +36,7 @@ static void write_part(struct writer *writer, const struct part *part, unsigned 
         writer__text(writer, NULL);
     else
         writer__quantity(writer, part__speedup(part, threads));
-    if (shared && shared->team == 1)
+    if (shared && shared->team == 1 && !shared->has_workers)
         writer__text(writer, part->kind <= PART_REGION ? "1 thread" : NULL);
     else
         writer__quantity(writer, shared ? shared->imbalance : unknown);
@@ -60,11 +60,12 @@ void section__parts(struct writer *writer, const struct study *study)
 
     if (!study->parts->len)
         return;
-    writer__section(writer, "parts", "Regions", SECTION_PARTS,
-                    label__of("From one profiled run for each thread count, %s. A time is that of "
-                              "the slowest thread, and includes what the part calls.",
-                              section__setting(0, study->size).text)
-                        .text);
+    writer__section(
+        writer, "parts", "Regions", SECTION_PARTS,
+        label__of("The program %s, profiled once for each thread count. A time is that of "
+                  "the slowest thread, and includes what the part calls.",
+                  section__setting(0, study->size).text)
+            .text);
     if (writer->document && threads > 1)
         plot__parts(study, writer->document->body);
     writer__table(writer, columns, 0);

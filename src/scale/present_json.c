@@ -156,6 +156,7 @@ MEMBERS(of_part)
         stream__open(json, NULL, '{');
         stream__count(json, "threads", point->threads);
         stream__count(json, "team", point->team);
+        stream__flag(json, "has_workers", point->has_workers);
         write_quantity(json, "calls", "calls_quality", point->calls);
         write_quantity(json, "time_s", "time_quality", point->time);
         write_quantity(json, "speedup", "speedup_quality", part__speedup(part, point->threads));

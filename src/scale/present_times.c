@@ -74,10 +74,10 @@ void section__threads(struct writer *writer, const struct analysis *analysis)
 
     if (points->len < 2)
         return;
-    writer__section(
-        writer, "threads", "Threads", SECTION_THREADS,
-        label__of("Timed %s, with no probes.", section__setting(0, analysis->study->size).text)
-            .text);
+    writer__section(writer, "threads", "Threads", SECTION_THREADS,
+                    label__of("The program %s, timed with no probes.",
+                              section__setting(0, analysis->study->size).text)
+                        .text);
     if (writer->document)
         plot__threads(analysis, writer->document->body);
     writer__table(writer, columns, 6);
@@ -265,10 +265,11 @@ void section__resources(struct writer *writer, const struct analysis *analysis)
         return;
     for (int i = RESOURCE_USER; i < RESOURCES; i++)
         columns[i + 1].title = resource_kinds[i].title;
-    writer__section(writer, "resources", "Resources", "Resource use",
-                    label__of("Means of the runs %s. Waits and preemptions are context switches.",
-                              section__setting(0, study->size).text)
-                        .text);
+    writer__section(
+        writer, "resources", "Resources", "Resource use",
+        label__of("Means for the program %s. Waits and preemptions are context switches.",
+                  section__setting(0, study->size).text)
+            .text);
     writer__table(writer, columns, 0);
     for (guint i = 0; i < analysis->by_threads->len; i++) {
         const struct point *point = point_at(analysis->by_threads, i);

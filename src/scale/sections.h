@@ -13,7 +13,7 @@ void section__loops(struct writer *writer, const struct study *study);
 void section__hot(struct writer *writer, const struct study *study);
 void section__resources(struct writer *writer, const struct analysis *analysis);
 
-/* As "4 threads at size 1024". With no threads, as "at size 1024", or "on its one problem". */
+/* As "4 threads at size 1024". With no threads, as "at size 1024", or "as it is given". */
 struct label section__setting(unsigned threads, uint64_t size);
 
 /* A measured figure, as "1.25 ms" or "?". */

@@ -146,6 +146,22 @@ static void locate_regions(const struct conduct *conduct)
     }
 }
 
+/* That rule takes regions for library calls, and the parts say the same region by region. */
+static void drop_thread_imbalance(struct study *study)
+{
+    GPtrArray *findings = study->advice->findings;
+    bool has_regions = false;
+
+    for (guint i = 0; i < study->parts->len; i++)
+        has_regions |= ((struct part *)study->parts->pdata[i])->kind == PART_REGION;
+    for (guint i = findings->len; has_regions && i-- > 0;) {
+        const struct finding *finding = findings->pdata[i];
+
+        if (g_str_equal(finding->rule, "load-imbalance") && !finding->ranks->len)
+            g_ptr_array_remove_index(findings, i);
+    }
+}
+
 static void take_profile(const struct conduct *conduct, const struct profile *profile,
                          unsigned threads)
 {
@@ -160,6 +176,7 @@ static void take_profile(const struct conduct *conduct, const struct profile *pr
     study->flops = html__measure(work__flops(whole), UNIT_FLOPS);
     g_clear_pointer(&study->advice, advice__free);
     study->advice = advice__new(whole, conduct->rules);
+    drop_thread_imbalance(study);
     summary__free(whole);
 }
 

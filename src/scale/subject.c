@@ -9,20 +9,6 @@
 #define SOURCES "^(GNUmakefile|[Mm]akefile|CMakeLists.txt)$|\\.(c|cc|cpp|cxx|[fF][0-9]*)$"
 #define PLAIN_RUN "OMP_NUM_THREADS={0} %s{2}"
 
-/* Whether the folder holds NAME or NAME.SUFFIX, or with `or_sources` anything to build. */
-static bool holds(const char *folder, const char *name, bool or_sources)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        if (name && g_str_has_prefix(entry, name) && strchr(".", entry[strlen(name)]))
-            return true;
-        if (or_sources && g_regex_match_simple(SOURCES, entry, G_REGEX_RAW, 0))
-            return true;
-    }
-    return false;
-}
-
 static char *program_in(const char *folder, const char *name, const char *base)
 {
     g_autofree char *absolute = g_canonicalize_filename(folder, base);
@@ -31,6 +17,22 @@ static char *program_in(const char *folder, const char *name, const char *base)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)
                ? g_steal_pointer(&path)
                : NULL;
+}
+
+/* Whether the folder holds NAME or NAME.SUFFIX, or with `or_any` anything to build or run. */
+static bool holds(const char *folder, const char *name, bool or_any)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+
+    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
+        if (name && g_str_has_prefix(entry, name) && strchr(".", entry[strlen(name)]))
+            return true;
+
+        g_autofree char *program = or_any ? program_in(folder, entry, NULL) : NULL;
+        if (program || (or_any && g_regex_match_simple(SOURCES, entry, G_REGEX_RAW, 0)))
+            return true;
+    }
+    return false;
 }
 
 char *subject__file(const struct design *design, char **environment)
@@ -56,13 +58,17 @@ static void take_arguments(struct design *design, char *const *arguments)
     design->arguments = g_string_free(text, FALSE);
 }
 
-/* A configuration that lies beside sources runs there. One that lies apart serves the current
- * folder, as it does in hotspot. */
+/* hotspot always works in the current folder. But a configuration that lies with a program is for
+ * that one, and `make clean` must not go off somewhere else. */
 static char *choose_folder(const char *config, const char *program)
 {
     g_autofree char *beside = g_path_get_dirname(config ?: ".");
+    bool belongs_there =
+        holds(beside, program, false) ||
+        (holds(beside, NULL, true) &&
+         (g_str_has_suffix(config ?: "", "/" CONFIG_NAME) || !holds(".", program, true)));
 
-    return g_canonicalize_filename(holds(beside, program, true) ? beside : ".", NULL);
+    return g_canonicalize_filename(belongs_there ? beside : ".", NULL);
 }
 
 static char *name_program(const struct design *design, const struct config *config,

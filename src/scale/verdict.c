@@ -33,8 +33,7 @@ static bool is_unbalanced(const struct part *part, const struct part_point *poin
 
 static bool has_short_calls(const struct part_point *point)
 {
-    return point->calls.certainty == CERTAINTY_EXACT &&
-           point->time.value * point->team < SHORT_CALL_S * point->calls.value;
+    return point->call_s < SHORT_CALL_S;
 }
 
 static const char *advise_on_region(const struct part *part, const struct part_point *point)
@@ -57,7 +56,12 @@ static const char *advise_on_routine(const struct part *part, const struct part_
     if (has_short_calls(point))
         return "Its calls are too short to share among threads. Make them from a parallel loop, "
                "or join them into larger ones.";
-    if (point->team == 1)
+    if (point->team == 1 && point->has_workers &&
+        part__speedup(part, point->threads).value <= IDLE_USE)
+        return "Library threads are running, but do not speed this routine up. Give it larger "
+               "problems, "
+               "or make independent calls from a parallel loop.";
+    if (point->team == 1 && !point->has_workers)
         return "It runs on one thread. Link a threaded build of its library and check that "
                "library's own thread setting, or make independent calls from a parallel loop.";
     if (is_unbalanced(part, point))

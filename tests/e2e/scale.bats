@@ -134,6 +134,36 @@ END
     done
 }
 
+@test "a threaded library's routine has its workers in its imbalance" {
+    (($(env -u OMP_NUM_THREADS nproc) > 1)) || skip "needs two processors"
+    cp -L "$LIBDIR"/openblas-pthread/{libblas.so.3,libopenblas.so.0} lib/
+    unset OPENBLAS_NUM_THREADS
+    study --threads 2 --cores 2 --count 1 "$PROGRAMS/multiplier"
+    holds '.parts[] | select(.name == "dgemm_") | [.points[] | [.has_workers, .imbalance_quality]] ==
+        [[false, "unknown"], [true, "estimate"]]'
+}
+
+@test "HPCC's figures are added where it is installed" {
+    command -v hpcc >/dev/null || skip "needs hpcc"
+    AS=(taskset -c "$(awk '/^Cpus_allowed_list/ {print $2 + 0}' /proc/self/status)")
+    study --baseline full --count 1 true
+    if holds 'left_out("HPCC") | test("busy")'; then skip "the machine is too loaded for HPCC"; fi
+    holds '.system.hpcc | .ranks == 1 and .hpl_gflops_per_s > 0 and .triad_bytes_per_s > 0'
+    holds '.thread_scaling.cores == 1 and (left_out("Thread scaling") | test("one core"))'
+}
+
+@test "a configuration that lies with its program runs there, and one that lies apart runs here" {
+    without_privilege
+    mkdir -m 777 solver apart
+    touch solver/solver.c
+    echo 'run = echo {2} >ran' | tee solver/hotspot.cfg >apart/hotspot.cfg
+    study --threads 1 --count 1 solver
+    same solver "$(cat solver/ran)"
+    [ ! -e ran ]
+    study --threads 1 --count 1 -c apart/hotspot.cfg -- other -n 'a b'
+    same 'other -n a b' "$(cat ran)"
+}
+
 @test "the other samples build without a warning, and run" {
     for sample in heat2d mandel; do
         printf 'build = cc -Wall -Wextra -Werror -fopenmp -o %s %s.c\n' "$sample" "$sample" >plain.cfg

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PIECES = 4 };
+enum {
+    PIECES = 4
+};
 
 static void share_evenly(long milliseconds)
 {
