@@ -38,7 +38,7 @@ void records__close(struct scope *scope, struct tracked *process, const struct p
     if (record->uid < 0 && tracked__has_news(process))
         scope__label(scope, process);
     if (state->peak_pages && (process->uses->len || record->threads->len))
-        usage__of_ended(record, state);
+        usage__of_ended(process, state);
     records__complete(scope, process, state, record, end_ns);
     collect__process(&scope->collector, process, end_ns);
 }

@@ -344,7 +344,7 @@ void scope__finish(struct scope *scope, uint64_t end_ns)
 
         bpf_map_lookup_elem(scope->collector.kernel->maps.processes, &process->pid, &state);
         if (process->uses->len)
-            usage__of_running(process->record, &state);
+            usage__of_running(process, &state);
         finish_process(scope, process, &state, end_ns);
     }
 }

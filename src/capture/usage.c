@@ -1,5 +1,7 @@
 #include "capture/usage.h"
 
+#include "profile/amount.h"
+
 #include <sched.h>
 #include <unistd.h>
 
@@ -52,25 +54,28 @@ static void set_processors(struct process *record, cpu_set_t set)
     record->processors = g_string_free(list, !list->len);
 }
 
-void usage__of_ended(struct process *record, const struct process_state *state)
+void usage__of_ended(const struct tracked *process, const struct process_state *state)
 {
+    struct process *record = process->record;
+
     record->usage = (struct usage){.user_ns = state->user_ns,
                                    .system_ns = state->system_ns,
                                    .peak_bytes = state->peak_pages * getpagesize(),
-                                   .life_ns = state->life_ns,
+                                   .life_ns = amount__less(state->life_ns, process->held_ns),
                                    .queued_ns = state->queued_ns};
     set_processors(record, processors_of_ended(state));
 }
 
-void usage__of_running(struct process *record, const struct process_state *state)
+void usage__of_running(const struct tracked *process, const struct process_state *state)
 {
+    struct process *record = process->record;
     struct usage *usage = &record->usage;
     g_autofree char *path = g_strdup_printf("/proc/%d/task", record->pid);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
     cpu_set_t all = processors_of_ended(state), own;
 
     proc__usage(record->pid, &usage->user_ns, &usage->system_ns, &usage->peak_bytes);
-    usage->life_ns = proc__age(record->pid);
+    usage->life_ns = amount__less(proc__age(record->pid), process->held_ns);
     usage->queued_ns = state->queued_ns;
     for (const char *name; threads && (name = g_dir_read_name(threads));) {
         int tid = strtol(name, NULL, 10);

@@ -1,5 +1,6 @@
 #include "cli/delivery.h"
 
+#include "advice/rulebook.h"
 #include "procs/labels.h"
 #include "procs/siblings.h"
 #include "profile/mpi_launches.h"
@@ -37,8 +38,23 @@ static char *file_name(const struct options *options, const struct invoker *invo
                                invoker__environment(invoker), as_glob, error);
 }
 
+/* The caller owns the result; NULL means an error. */
+static struct rulebook *load_rules(const struct options *options, const struct invoker *invoker,
+                                   GError **error)
+{
+    invoker__assume(invoker);
+    struct rulebook *rules = rulebook__load((char **)options->rule_dirs->pdata, error);
+    invoker__resign(invoker);
+    return rules;
+}
+
 bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error)
 {
+    struct rulebook *rules = load_rules(options, invoker, error);
+
+    if (!rules)
+        return false;
+    rulebook__free(rules);
     if (!options->output)
         return true;
     invoker__assume(invoker);
@@ -77,21 +93,30 @@ static void warn_of_ranks(const struct profile *profile, const struct options *o
         error__print("warning: %s", (char *)warnings->pdata[i]);
 }
 
-static bool print(const struct profile *profile, const struct options *options, FILE *stream)
+static bool print(const struct profile *profile, const struct options *options,
+                  const struct invoker *invoker, FILE *stream)
 {
     struct report_options report = options->report;
     g_autoptr(GError) error = NULL;
+    struct rulebook *rules = load_rules(options, invoker, &error);
+    bool has_rules = rules != NULL;
 
+    /* A run's report is not lost with its rules. */
+    if (!has_rules)
+        error__print("%s", error->message);
+    g_clear_error(&error);
+    report.rules = rules;
     report.width = report__width(stream);
 
     bool printed = report__write(profile, &report, stream, &error);
     fflush(stream);
+    rulebook__free(rules);
     if (!printed)
         error__print("%s", error->message);
     /* On the same stream they would spoil the document. */
     else if (stream != stderr)
         warn_of_ranks(profile, options);
-    return printed;
+    return printed && has_rules;
 }
 
 static void tell_of_siblings(const struct options *options, const struct invoker *invoker)
@@ -115,7 +140,7 @@ static bool deliver(const struct profile *profile, const struct options *options
     setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
     bool saved = save(profile, options, invoker);
     bool leaves_it_to_first = saved && siblings.several && siblings.rank > 0;
-    bool printed = leaves_it_to_first || print(profile, options, stream);
+    bool printed = leaves_it_to_first || print(profile, options, invoker, stream);
 
     if (saved && siblings.several && !siblings.rank)
         tell_of_siblings(options, invoker);

@@ -11,9 +11,11 @@
     "      --exclude-user A,B  leave out these users; --exclude-job likewise\n"                    \
     "      --keep-libraries S  keep a library probed this long after its use (300)\n"
 
+#define RULES_OPTION "      --rules DIR         add or replace advice rules with DIR/*.lua\n"
+
 #define OUTPUT_OPTIONS                                                                             \
     "      --format FORMAT     text (default), csv, json, html or ipm-xml\n"                       \
-    "      --all               list every routine in the text report\n"
+    "      --all               list every routine in the text report\n" RULES_OPTION
 
 static const char *const texts[] = {
     [COMMAND_PROFILE] =
@@ -28,6 +30,7 @@ static const char *const texts[] = {
         "  peak-bpf monitor                    serve the node's metrics; save job profiles\n"
         "  peak-bpf report PROFILE...          merge and print saved profiles\n"
         "  peak-bpf diff PROFILE PROFILE       compare two saved profiles\n"
+        "  peak-bpf advise PROFILE...          say what wastes time, and what to change\n"
         "  peak-bpf list [-p PID | LIBRARY]    show the targets, or what would be probed\n"
         "  peak-bpf doctor                     check this machine, and what probes cost\n"
         "\n" TARGET_OPTIONS "\n"
@@ -73,6 +76,17 @@ static const char *const texts[] = {
                      "\n"
                      "Example:\n"
                      "  peak-bpf diff reference.peak openblas.peak\n",
+    [COMMAND_ADVISE] =
+        "Finds what wastes time in saved profiles, and says what to change. Waits between\n"
+        "MPI ranks are measured if the profile was taken with -g MPI --trace.\n"
+        "\n"
+        "Usage: peak-bpf advise [OPTIONS] PROFILE...\n"
+        "\n"
+        "      --format FORMAT     text (default) or json\n"
+        "      --all               also list findings under 1% of the run or under 5 "
+        "ms\n" RULES_OPTION "\n"
+        "Example:\n"
+        "  peak-bpf advise node1.peak node2.peak\n",
     [COMMAND_LIST] =
         "Prints the targets, one a line. With a process or library, prints what would\n"
         "be probed there, and how. It places no probe.\n"

@@ -83,7 +83,7 @@ struct gap {
 /* Over the process's whole life up to the end of the observation. Each is 0 if unknown. */
 struct usage {
     uint64_t user_ns, system_ns, peak_bytes;
-    uint64_t life_ns;
+    uint64_t life_ns; /* less the time for which it waited for its probes */
     /* Its threads' waits for a processor, but for threads that ended before it was observed. */
     uint64_t queued_ns;
 };

@@ -1,5 +1,6 @@
 #include "report/html.h"
 
+#include "report/advice_formats.h"
 #include "report/caveats.h"
 #include "report/html_parts.h"
 #include "report/labels.h"
@@ -29,7 +30,6 @@ void html__write(const struct summary *summary, const struct report_options *opt
     g_autoptr(GPtrArray) caveats = caveats__list(summary);
     struct html html = {summary, mpi, caveats, document, document->body, places, clashes};
 
-    (void)options;
     survey_libraries(&html);
     html_overview__write(&html, subject);
     html_routines__write(&html);
@@ -40,6 +40,7 @@ void html__write(const struct summary *summary, const struct report_options *opt
     html_balance__write(&html);
     html_mpi__write(&html);
     html_gaps__write(&html);
+    advice_html__write_top(&html, options->rules);
     document__finish(document, "profile", subject, out);
     if (mpi)
         mpi_summary__free(mpi);

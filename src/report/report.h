@@ -7,8 +7,9 @@
 
 struct report_options {
     const struct report_format *format;
-    int width; /* of the terminal, for text */
-    bool all;  /* text: list every routine, not only those that matter most */
+    int width;                    /* of the terminal, for text */
+    bool all;                     /* text: list every routine, not only those that matter most */
+    const struct rulebook *rules; /* text and html; NULL for those that are built in */
 };
 
 /* NULL, with a usage error that lists the formats, if there is none of that name. */

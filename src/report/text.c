@@ -1,6 +1,7 @@
 /* The text report's head and tables. */
 #include "profile/balance.h"
 #include "profile/owners.h"
+#include "report/advice_formats.h"
 #include "report/caveats.h"
 #include "report/formats.h"
 #include "report/labels.h"
@@ -262,4 +263,5 @@ void text__write(const struct summary *summary, const struct report_options *opt
                      own_calls ? " Own: calls by the program itself, not by a library." : "");
     fputc('\n', out);
     caveats__write(summary, &page);
+    advice_text__write_top(summary, options->rules, &page);
 }

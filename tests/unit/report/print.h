@@ -7,7 +7,7 @@
 static inline char *print_with(const struct profile *profile, const char *format, int width,
                                bool all)
 {
-    struct report_options options = {report__format(format, NULL), width, all};
+    struct report_options options = {report__format(format, NULL), width, all, NULL};
     g_autofree char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
@@ -31,7 +31,7 @@ static inline const char *without_prefix(const char *name)
 static inline char *print_diff(const struct profile *first, const struct profile *second,
                                const char *format, int width)
 {
-    struct report_options options = {report__format(format, NULL), width, false};
+    struct report_options options = {report__format(format, NULL), width, false, NULL};
     g_autofree char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);

@@ -158,7 +158,7 @@ TEST(any_profile_fits_and_cannot_steer_the_terminal)
 TEST(a_wrong_format_and_a_full_device_are_errors)
 {
     AUTO_PROFILE profile = example("node1");
-    struct report_options options = {report__format("TEXT", NULL), 80, false};
+    struct report_options options = {report__format("TEXT", NULL), 80, false, NULL};
     g_autoptr(GError) usage = NULL;
     g_autoptr(GError) failure = NULL;
     FILE *full = fopen("/dev/full", "r+");
