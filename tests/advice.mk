@@ -9,7 +9,7 @@ advice-programs: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/advice/*.c)
 
 $(addprefix $(PROOFS)/,tiny-calls level-2-loop reference-blas oversubscription): \
 	PROOF_LIBS = -l:libblas.so.3 -pthread
-$(PROOFS)/explicit-inverse: PROOF_LIBS = -l:liblapack.so.3 -l:libblas.so.3
+$(PROOFS)/explicit-inverse $(PROOFS)/eigenvectors: PROOF_LIBS = -l:liblapack.so.3 -l:libblas.so.3
 $(PROOFS)/fftw-replanning $(PROOFS)/fft-awkward-size: PROOF_LIBS = -lfftw3
 $(PROOFS)/load-imbalance $(PROOFS)/small-messages: PROOF_CC = mpicc.openmpi
 

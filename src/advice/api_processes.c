@@ -57,6 +57,20 @@ static void set_usage(lua_State *lua, const struct process *process)
     lua_setfield(lua, -2, "usage");
 }
 
+/* A time that is a lower bound may lack as much as the longest gap in which nothing was sampled. */
+static uint64_t error_of(const struct process *process, struct figure time)
+{
+    uint64_t blind_ns = 0;
+
+    for (guint i = 0; time.quality == QUALITY_LOWER_BOUND && i < process->gaps->len; i++) {
+        const struct gap *gap = &g_array_index(process->gaps, struct gap, i);
+
+        if (!gap->sampled)
+            blind_ns = MAX(blind_ns, gap->length_ns);
+    }
+    return amount__sum(time.error_ns, blind_ns);
+}
+
 static void set_mpi(lua_State *lua, const struct mpi_rank_summary *rank)
 {
     enum quality quality = rank->traffic.time.quality;
@@ -65,8 +79,8 @@ static void set_mpi(lua_State *lua, const struct mpi_rank_summary *rank)
     api__set_count(lua, "launch", rank->launch + 1);
     api__set_seconds(lua, "wall_s", rank->wall_ns);
     api__set_seconds(lua, "inside_s", rank->traffic.time.ns);
-    api__set_seconds(lua, "error_s", rank->traffic.time.error_ns);
-    api__set_flag(lua, "partial", quality > QUALITY_ESTIMATE || rank->span_ns > rank->wall_ns);
+    api__set_seconds(lua, "error_s", error_of(rank->process, rank->traffic.time));
+    api__set_flag(lua, "partial", quality == QUALITY_UNKNOWN || rank->span_ns > rank->wall_ns);
     lua_setfield(lua, -2, "mpi");
 }
 

@@ -27,14 +27,14 @@ end
 ---@param repeats number
 ---@return number
 local function time_of(profile, routine, repeats)
-    local left, quickest_s, all_s = repeats * routine.timed_calls / routine.calls, 0, 0
+    local share = repeats / math.max(routine.calls, repeats)
+    local left, quickest_s, all_s = share * routine.timed_calls, 0, 0
     for _, duration in ipairs(profile.durations(routine)) do
         local calls = math.min(duration.calls, left)
         left, quickest_s = left - calls, quickest_s + calls * duration.each_s
         all_s = all_s + duration.calls * duration.each_s
     end
-    return routine.timed_s * quickest_s / math.max(all_s, 1e-9)
-        + (routine.total_s - routine.timed_s) * repeats / routine.calls
+    return routine.timed_s * quickest_s / math.max(all_s, 1e-9) + share * (routine.total_s - routine.timed_s)
 end
 
 ---@type Rule
@@ -62,7 +62,7 @@ return {
             return
         end
         for _, routine in ipairs(destroyers) do
-            peak.charge(profile, lost, routine, routine.total_s * repeats / plans)
+            peak.charge(profile, lost, routine, routine.total_s * repeats / math.max(plans, repeats))
         end
         profile.report {
             lost = lost,

@@ -100,7 +100,7 @@ return {
         end
         if evidence then
             profile.report {
-                lost = claim_share(profile, math.min(lost_s / profile.run_s, 1)),
+                lost = claim_share(profile, math.min(lost_s / math.max(profile.run_s, 1e-9), 1)),
                 ranks = ranks,
                 evidence = evidence,
                 advice = advice .. "; or allow more processors, with srun -c, mpirun --bind-to or taskset.",
