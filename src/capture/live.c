@@ -13,6 +13,7 @@
 /* For this long after a loss of events, the threads of processes that we missed may still end. */
 #define STRAYS_NS (5 * SECOND)
 #define NAMES_WAIT_NS (5 * MILLISECOND)
+#define MOST_SCHEDULED_JOBS 30000
 /* Also what a capture that takes no snapshots comes to hold. */
 #define MOST_SIGHTINGS 30000
 
@@ -27,7 +28,8 @@ struct sighting {
 struct live {
     struct scope *scope;
     GArray *sightings;
-    GHashTable *strays; /* found at the last snapshot, or NULL */
+    GHashTable *scheduled; /* for the next snapshot */
+    GHashTable *strays;    /* found at the last snapshot, or NULL */
     /* While a snapshot is being made: */
     GHashTable *copies; /* pid -> struct process */
     GHashTable *left_calls;
@@ -41,6 +43,7 @@ struct live *live__new(struct scope *scope)
     live->scope = scope;
     live->sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
     live->copies = g_hash_table_new(NULL, NULL);
+    live->scheduled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return live;
 }
 
@@ -50,12 +53,15 @@ void live__free(struct live *live)
         return;
     g_array_unref(live->sightings);
     g_hash_table_unref(live->copies);
+    g_hash_table_unref(live->scheduled);
     g_clear_pointer(&live->strays, g_hash_table_unref);
     g_free(live);
 }
 
 void live__on_record(struct live *live, const struct tracked *process, const struct process *record)
 {
+    if (process->membership.job && g_hash_table_size(live->scheduled) < MOST_SCHEDULED_JOBS)
+        g_hash_table_add(live->scheduled, g_strdup(process->membership.job));
     for (unsigned i = 0; i < process->uses->len && live->sightings->len < MOST_SIGHTINGS; i++) {
         const struct use *use = &g_array_index(process->uses, struct use, i);
         const struct file *file = use->file;
@@ -124,7 +130,7 @@ static void finish_copy(struct collector *collector, struct tracked *process, st
 
 /* Rows are read before open calls, so that a call that returns in between is missed until the next
  * snapshot, and not counted twice. */
-static void copy_running(struct live *live, GHashTable *jobs)
+static void copy_running(struct live *live, struct snapshot *snapshot)
 {
     struct scope *scope = live->scope;
     struct collector *collector = &scope->collector;
@@ -142,8 +148,9 @@ static void copy_running(struct live *live, GHashTable *jobs)
         }
 
         const char *job = process->membership.job ?: process->claimed_job;
-        if (job && !process->excluded && !g_hash_table_contains(jobs, job))
-            g_hash_table_add(jobs, g_strdup(job));
+        if (job && !process->excluded)
+            snapshot__add_job(snapshot, job,
+                              process->membership.job ? EVERY_USER : process->record->uid);
         collector->entries += process->record->threads->len;
         if (!process->excluded && tracked__has_news(process) && process->record->uid >= 0)
             copy_record(live, process);
@@ -239,7 +246,11 @@ struct snapshot *live__snapshot(struct live *live)
 
     clear_strays(live);
     live->now_ns = clock__now();
-    copy_running(live, snapshot->jobs);
+    copy_running(live, snapshot);
+
+    GHashTable *empty = snapshot->scheduled;
+    snapshot->scheduled = live->scheduled;
+    live->scheduled = empty;
     outages__tidy(scope->outages, scope->shed_families);
     identity__name_users(all, clock__now() + NAMES_WAIT_NS);
     callers__resolve(collector->callers, all, false);

@@ -1,10 +1,12 @@
 #include "monitor/archive.h"
 
+#include "monitor/allowance.h"
 #include "monitor/folder.h"
 #include "monitor/job.h"
 #include "monitor/job_file.h"
 #include "monitor/worker.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 /* A user gets at most half of the jobs that the others leave. */
@@ -22,12 +24,22 @@ struct record {
     bool overdue;            /* it had ended in the snapshot before the last, too */
 };
 
+/* A job that goes on, has no record yet, and has had processes dropped. */
+struct refusal {
+    struct loss loss;
+    uid_t uid;
+    char id[];
+};
+
 struct archive {
     char *directory;
     struct worker *saver; /* it alone removes records */
     GMutex lock;          /* for what follows; never held while a file is used */
     GHashTable *records;  /* the set of struct record */
-    uint64_t dropped_processes;
+    struct losses *losses;
+    struct allowance *allowance;
+    GHashTable *refused; /* snapshot__job_key -> struct refusal */
+    uint64_t epoch_ns, dropped_processes;
 };
 
 static guint hash_record(gconstpointer record)
@@ -82,7 +94,11 @@ static bool resume(struct archive *archive, struct record *record, const struct 
     record->resumed = job_file__load(file, room, &saved, error);
     g_mutex_lock(&archive->lock);
     if (saved.profile) {
+        struct loss loss = losses__latest(archive->losses);
+
         job__resume(record->job, saved.profile, saved.until_ns);
+        if (saved.until_ns < archive->epoch_ns + loss.from_ns + loss.length_ns)
+            job__miss(record->job, loss);
         record->weight = saved.weight;
         profile__free(saved.profile);
     }
@@ -158,26 +174,69 @@ struct archive *archive__open(const char *directory, GError **error)
         return NULL;
     }
     archive->records = g_hash_table_new_full(hash_record, same_record, free_record, NULL);
+    archive->losses = losses__new();
+    archive->allowance = allowance__new();
+    archive->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     warn_if_unsticky(directory);
     return archive;
 }
 
+static bool admit(struct archive *archive, const struct record *key,
+                  const struct snapshot *snapshot)
+{
+    const struct run *run = snapshot->profile->runs->pdata[0];
+
+    return g_hash_table_size(archive->records) + holdings_of(archive, key->uid).jobs < MAX_JOBS &&
+           (g_hash_table_contains(snapshot->scheduled, key->id) ||
+            allowance__take(archive->allowance, key->uid, run->wall_ns));
+}
+
 /* NULL if there is no room. A process whose user is not known counts as root's. */
 static struct record *record_of(struct archive *archive, const struct process *process,
-                                const struct run *run, uint64_t epoch_ns)
+                                const struct snapshot *snapshot)
 {
+    const struct run *run = snapshot->profile->runs->pdata[0];
     struct record key = {.id = process->job, .uid = MAX(process->uid, 0)};
     struct record *record = g_hash_table_lookup(archive->records, &key);
 
-    if (record ||
-        g_hash_table_size(archive->records) + holdings_of(archive, key.uid).jobs >= MAX_JOBS)
+    if (record || !admit(archive, &key, snapshot))
         return record;
     record = g_memdup2(&key, sizeof(key));
     record->id = g_strdup(key.id);
     record->host = g_strdup(run->host);
-    record->job = job__new(key.id, epoch_ns);
+    record->job = job__new(key.id, archive->epoch_ns);
+    job__begin(record->job);
     g_hash_table_add(archive->records, record);
     return record;
+}
+
+static void drop(struct archive *archive, const struct process *process)
+{
+    size_t size = strlen(process->job) + 1;
+    struct refusal *refusal = g_malloc(sizeof(*refusal) + size);
+
+    refusal->loss = (struct loss){process->from_ns, MAX(process->wall_ns, 1), 0};
+    refusal->uid = MAX(process->uid, 0);
+    memcpy(refusal->id, process->job, size);
+    g_hash_table_insert(archive->refused, snapshot__job_key(refusal->id, refusal->uid), refusal);
+    archive->dropped_processes += process->count;
+}
+
+/* A job that gets its record late must not look complete. */
+static void pass_on_refusals(struct archive *archive, const struct snapshot *snapshot)
+{
+    GHashTableIter refused;
+
+    g_hash_table_iter_init(&refused, archive->refused);
+    for (struct refusal *refusal; g_hash_table_iter_next(&refused, NULL, (void **)&refusal);) {
+        const struct record *record = g_hash_table_lookup(
+            archive->records, &(struct record){.id = refusal->id, .uid = refusal->uid});
+
+        if (record)
+            job__miss(record->job, refusal->loss);
+        if (record || !snapshot__job_goes_on(snapshot, refusal->id, refusal->uid))
+            g_hash_table_iter_remove(&refused);
+    }
 }
 
 void archive__add(struct archive *archive, const struct snapshot *snapshot, uint64_t epoch_ns)
@@ -187,6 +246,8 @@ void archive__add(struct archive *archive, const struct snapshot *snapshot, uint
     struct record *record;
 
     g_mutex_lock(&archive->lock);
+    archive->epoch_ns = epoch_ns;
+    losses__add(archive->losses, snapshot);
     g_hash_table_iter_init(&records, archive->records);
     while (g_hash_table_iter_next(&records, (void **)&record, NULL)) {
         record->overdue = job__has_ended(record->job);
@@ -197,15 +258,19 @@ void archive__add(struct archive *archive, const struct snapshot *snapshot, uint
 
         if (!process->job)
             continue;
-        record = record_of(archive, process, profile->runs->pdata[0], epoch_ns);
+        record = record_of(archive, process, snapshot);
         if (record)
             job__add(record->job, process, profile);
         else if (!process->running)
-            archive->dropped_processes += process->count;
+            drop(archive, process);
     }
+    pass_on_refusals(archive, snapshot);
     g_hash_table_iter_init(&records, archive->records);
-    while (g_hash_table_iter_next(&records, (void **)&record, NULL))
-        record->version += job__end(record->job, g_hash_table_contains(snapshot->jobs, record->id));
+    while (g_hash_table_iter_next(&records, (void **)&record, NULL)) {
+        job__miss(record->job, losses__of(archive->losses, record->id, record->uid));
+        record->version +=
+            job__end(record->job, snapshot__job_goes_on(snapshot, record->id, record->uid));
+    }
     g_mutex_unlock(&archive->lock);
     worker__wake(archive->saver);
 }
@@ -246,6 +311,9 @@ bool archive__close(struct archive *archive, uint64_t patience_ns, GError **erro
         error__fail(error, "the latest work of %u job%s is not saved in '%s', for the reason above",
                     lost, lost == 1 ? "" : "s", archive->directory);
     g_hash_table_unref(archive->records);
+    g_hash_table_unref(archive->refused);
+    allowance__free(archive->allowance);
+    losses__free(archive->losses);
     g_free(archive->directory);
     g_free(archive);
     return !lost;

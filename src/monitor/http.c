@@ -5,7 +5,6 @@
 #include "monitor/exposition.h"
 
 #include <microhttpd.h>
-#include <netdb.h>
 #include <poll.h>
 #include <string.h>
 
@@ -14,7 +13,6 @@
 #define MAX_CLIENTS 64
 #define REQUEST_NS (10 * SECOND)
 #define REQUEST_BYTES ((size_t)16 << 10)
-#define MAX_SCRAPERS 256
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define METRICS_TEXT "text/plain; version=0.0.4; charset=utf-8"
@@ -26,9 +24,9 @@ struct client {
 
 struct http {
     int channel;
-    GBytes *page;         /* NULL before the first */
-    GQueue clients;       /* struct client, the oldest first, without those that were dropped */
-    GHashTable *scrapers; /* address -> the generation that it last got */
+    GBytes *page;   /* NULL before the first */
+    GQueue clients; /* struct client, the oldest first, without those that were dropped */
+    uint64_t shown; /* the generation that was last handed out */
 };
 
 static void release(void *bytes)
@@ -62,26 +60,17 @@ static enum MHD_Result say(struct MHD_Connection *connection, unsigned status, c
     return respond(connection, status, PLAIN_TEXT, g_bytes_new_static(text, strlen(text)));
 }
 
-/* Prometheus and its kin announce a time limit. Anyone else, and a scraper that we do not know and
- * that may have seen any series, gets every value. */
+/* Only the first reader of a counter can get 0 for it, so that it goes down for nobody, and only
+ * Prometheus and its kin, which announce a time limit, have a use for that. */
 static uint64_t note_scrape(struct http *http, struct MHD_Connection *connection)
 {
-    const struct sockaddr *address =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    uint64_t generation = exposition__generation(http->page);
-    char host[NI_MAXHOST];
+    uint64_t shown = http->shown;
 
-    if (!MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-                                     "X-Prometheus-Scrape-Timeout-Seconds") ||
-        getnameinfo(address, sizeof(struct sockaddr_in6), host, sizeof(host), NULL, 0,
-                    NI_NUMERICHOST))
-        return EVERY_GENERATION;
-
-    uint64_t seen = GPOINTER_TO_SIZE(g_hash_table_lookup(http->scrapers, host));
-    if (!seen && g_hash_table_size(http->scrapers) == MAX_SCRAPERS)
-        g_hash_table_remove_all(http->scrapers);
-    g_hash_table_insert(http->scrapers, g_strdup(host), GSIZE_TO_POINTER(generation));
-    return seen ?: EVERY_GENERATION;
+    http->shown = exposition__generation(http->page);
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
+                                       "X-Prometheus-Scrape-Timeout-Seconds")
+               ? shown
+               : EVERY_GENERATION;
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): the library fixes the type */
@@ -165,8 +154,8 @@ static void run(struct http *http, struct MHD_Daemon *daemon)
 
 bool http__serve(int listener, int channel)
 {
-    g_autoptr(GHashTable) scrapers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct http http = {channel, NULL, G_QUEUE_INIT, scrapers};
+    /* An earlier server may have handed out any counter. */
+    struct http http = {channel, NULL, G_QUEUE_INIT, EVERY_GENERATION};
     struct pollfd first_page = {channel, POLLIN, 0};
 
     /* Whoever connects while the capture starts waits for it, and gets no error. */

@@ -21,15 +21,31 @@
 struct job {
     char *id;
     uint64_t epoch_ns, from_ns, until_ns;
-    uint64_t resumed_ns;     /* processes from before this came from a file */
-    struct profile *ended;   /* the run, the folded processes, and the names that `apart` uses */
-    GPtrArray *apart;        /* struct process */
-    GHashTable *ranks;       /* rank -> how many of `apart` have it */
-    guint names_in_use;      /* in `ended`, when it was last rid of the others */
-    struct profile *running; /* as of the last snapshot */
+    uint64_t resumed_ns;      /* processes from before this came from a file */
+    struct profile *ended;    /* the run, the folded processes, and the names that `apart` uses */
+    GPtrArray *apart;         /* struct process */
+    GHashTable *ranks;        /* rank -> how many of `apart` have it */
+    guint names_in_use;       /* in `ended`, when it was last rid of the others */
+    struct profile *running;  /* as of the last snapshot */
+    struct profile *previous; /* what `running` was, until job__end */
+    GHashTable *untold;       /* the set of its processes that this snapshot has not told of yet */
+    struct loss loss;
     uint64_t work, old_work; /* a sum that changes when the running processes do anything */
-    bool changed, has_ended, had_begun;
+    bool changed, has_ended, had_begun, had_dropouts;
 };
+
+static guint hash_process(gconstpointer process)
+{
+    return ((const struct process *)process)->pid;
+}
+
+/* An exec starts a new record with the same pid. */
+static gboolean same_process(gconstpointer left, gconstpointer right)
+{
+    const struct process *one = left, *other = right;
+
+    return one->pid == other->pid && one->from_ns == other->from_ns;
+}
 
 struct job *job__new(const char *id, uint64_t epoch_ns)
 {
@@ -42,6 +58,7 @@ struct job *job__new(const char *id, uint64_t epoch_ns)
     job->apart = g_ptr_array_new();
     job->ranks = g_hash_table_new(NULL, NULL);
     job->running = profile__new();
+    job->untold = g_hash_table_new(hash_process, same_process);
     return job;
 }
 
@@ -51,6 +68,7 @@ void job__free(struct job *job)
         process__free(job->apart->pdata[i]);
     g_ptr_array_unref(job->apart);
     g_hash_table_unref(job->ranks);
+    g_hash_table_unref(job->untold);
     profile__free(job->ended);
     profile__free(job->running);
     g_free(job->id);
@@ -192,7 +210,7 @@ static void take_settings(struct job *job, const struct run *node)
 
 static uint64_t work_of(const struct process *process)
 {
-    uint64_t work = 1 + process->lost_calls;
+    uint64_t work = 1 + process->lost_calls + process->gaps->len;
 
     for (guint i = 0; i < process->threads->len; i++) {
         const struct thread *thread = process->threads->pdata[i];
@@ -210,11 +228,43 @@ static uint64_t work_of(const struct process *process)
 
 void job__begin(struct job *job)
 {
-    profile__free(job->running);
+    job->previous = job->running;
+    for (guint i = 0; i < job->previous->processes->len; i++)
+        g_hash_table_add(job->untold, job->previous->processes->pdata[i]);
     job->running = profile__new();
     job->old_work = job->work;
     job->work = 0;
     job->changed = false;
+}
+
+/* A process that comes back brings all that it had done. */
+static void forget_dropout(struct job *job, const struct process *process)
+{
+    guint place;
+
+    if (!g_ptr_array_find_with_equal_func(job->apart, process, same_process, &place))
+        return;
+
+    struct process *dropout = g_ptr_array_remove_index(job->apart, place);
+    count_rank(job, dropout, -1);
+    process__free(dropout);
+}
+
+/* A process that leaves the job or the scope is never told of as ended, but its work stays. */
+static void keep_dropouts(struct job *job)
+{
+    GHashTableIter untold;
+
+    g_hash_table_iter_init(&untold, job->untold);
+    for (void *process; g_hash_table_iter_next(&untold, &process, NULL);) {
+        struct process *copy = process__copy(process, job->previous, job->ended);
+
+        copy->running = false;
+        keep(job, copy);
+        job->changed = job->had_dropouts = true;
+    }
+    g_hash_table_remove_all(job->untold);
+    g_clear_pointer(&job->previous, profile__free);
 }
 
 void job__add(struct job *job, const struct process *process, const struct profile *from)
@@ -224,6 +274,8 @@ void job__add(struct job *job, const struct process *process, const struct profi
     struct profile *to = process->running ? job->running : job->ended;
     struct process *copy = shift(process__copy(process, from, to), job->epoch_ns, 0);
 
+    if (!g_hash_table_remove(job->untold, copy) && job->had_dropouts)
+        forget_dropout(job, copy);
     take_settings(job, node);
     job->had_begun |= !process->from_ns && !job->resumed_ns;
     job->from_ns = MIN(job->from_ns, copy->from_ns);
@@ -241,8 +293,17 @@ bool job__end(struct job *job, bool goes_on)
 {
     bool had_ended = job->has_ended;
 
+    keep_dropouts(job);
     job->has_ended = !goes_on && !job->running->processes->len;
     return job->changed || job->work != job->old_work || job->has_ended != had_ended;
+}
+
+void job__miss(struct job *job, struct loss loss)
+{
+    if (loss.length_ns > job->loss.length_ns) {
+        job->loss = loss;
+        job->changed = true;
+    }
 }
 
 bool job__has_ended(const struct job *job)
@@ -290,7 +351,13 @@ void job__resume(struct job *job, const struct profile *earlier, uint64_t until_
     }
 }
 
-/* A process that ran on while the monitor was restarted is one process. */
+static bool same_program(const struct process *one, const struct process *other)
+{
+    return !g_strcmp0(one->executable, other->executable);
+}
+
+/* A process that ran on while the monitor was restarted is one process, unless it has become
+ * another program. */
 static void add_processes(const struct job *job, const GPtrArray *processes,
                           const struct profile *from, struct profile *to, GHashTable *earlier)
 {
@@ -302,7 +369,8 @@ static void add_processes(const struct job *job, const GPtrArray *processes,
         if (process->pid && original->from_ns <= job->resumed_ns) {
             g_hash_table_insert(earlier, pid, GUINT_TO_POINTER(to->processes->len));
         } else if (g_hash_table_steal_extended(earlier, pid, NULL, &place) &&
-                   original->from_ns == job->epoch_ns) {
+                   original->from_ns == job->epoch_ns &&
+                   same_program(process, to->processes->pdata[GPOINTER_TO_UINT(place)])) {
             process__continue(process, to->processes->pdata[GPOINTER_TO_UINT(place)]);
             to->processes->pdata[GPOINTER_TO_UINT(place)] = process;
             continue;
@@ -317,6 +385,22 @@ static int by_start(gconstpointer left, gconstpointer right)
     const struct process *other = *(struct process *const *)right;
 
     return (one->from_ns > other->from_ns) - (one->from_ns < other->from_ns);
+}
+
+/* The process that began last stands for those that were not seen. */
+static void add_loss(const struct job *job, const struct profile *profile)
+{
+    struct process *last = NULL;
+    struct gap gap = loss__gap(job->loss);
+
+    for (guint i = 0; i < profile->processes->len; i++) {
+        struct process *process = profile->processes->pdata[i];
+
+        last = last && last->from_ns >= process->from_ns ? last : process;
+    }
+    gap.from_ns = amount__less(job->epoch_ns + gap.from_ns, job->from_ns);
+    if (last && gap.length_ns)
+        process__add_gap(last, &gap);
 }
 
 struct profile *job__profile(const struct job *job, uint64_t *until_ns)
@@ -336,6 +420,7 @@ struct profile *job__profile(const struct job *job, uint64_t *until_ns)
     add_processes(job, apart, job->ended, profile, earlier);
     add_processes(job, job->running->processes, job->running, profile, earlier);
     add_processes(job, job->ended->processes, job->ended, profile, earlier);
+    add_loss(job, profile);
     *until_ns = job->until_ns;
     return profile;
 }

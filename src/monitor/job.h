@@ -2,7 +2,7 @@
  * number. Times are nanoseconds since the epoch. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/losses.h"
 
 struct job;
 
@@ -15,6 +15,9 @@ void job__free(struct job *job);
 void job__begin(struct job *job);
 void job__add(struct job *job, const struct process *process, const struct profile *from);
 bool job__end(struct job *job, bool goes_on);
+
+/* Whole processes of it may have gone unseen in that time. The longest such loss counts. */
+void job__miss(struct job *job, struct loss loss);
 
 bool job__has_ended(const struct job *job);
 

@@ -1,6 +1,10 @@
 #include "monitor/ledger.h"
 
+#include "profile/pack.h"
+
 #include <string.h>
+
+#define UNKNOWN_LIBRARY "(unknown)"
 
 /* A running process, and the most that each of its figures has been. An open call's time can be
  * taken back, and its counter then waits for the figure to catch up. */
@@ -12,24 +16,26 @@ struct account {
 
 struct ledger {
     struct series *series;
+    struct losses *losses;
     GHashTable *accounts; /* the set of struct account */
 };
 
 /* One library of one process, in one snapshot. */
 struct visit {
     const char *path;
-    struct row *row;   /* NULL if it has expired */
-    struct row *spill; /* where routines went that found no room under `row` */
+    const char *implementation; /* NULL if it is not known */
+    struct row *row;            /* NULL if it has expired */
+    struct row *spill;          /* where routines went that found no room under `row` */
 };
 
 /* One process in one snapshot. */
 struct entry {
     struct series *series;
     const struct profile *profile;
-    GHashTable *implementations; /* a path of the profile -> its implementation */
     const struct process *process;
     struct account *account; /* NULL if it began and ended since the last snapshot */
     struct origin origin;
+    GArray *mapped; /* struct mapped_library */
     GArray *visits; /* struct visit */
     bool keeps_rows;
 };
@@ -57,6 +63,7 @@ struct ledger *ledger__new(struct series *series)
     struct ledger *ledger = g_new(struct ledger, 1);
 
     ledger->series = series;
+    ledger->losses = losses__new();
     ledger->accounts = g_hash_table_new_full(hash_account, same_account, free_account, NULL);
     return ledger;
 }
@@ -64,6 +71,7 @@ struct ledger *ledger__new(struct series *series)
 void ledger__free(struct ledger *ledger)
 {
     g_hash_table_unref(ledger->accounts);
+    losses__free(ledger->losses);
     g_free(ledger);
 }
 
@@ -96,7 +104,7 @@ static struct visit *visit_of(struct entry *entry, const char *path)
     for (guint i = 0; i < visits->len; i++)
         if (g_array_index(visits, struct visit, i).path == path)
             return &g_array_index(visits, struct visit, i);
-    g_array_append_vals(visits, &(struct visit){path, NULL, NULL}, 1);
+    g_array_append_vals(visits, &(struct visit){.path = path}, 1);
     return &g_array_index(visits, struct visit, visits->len - 1);
 }
 
@@ -123,9 +131,8 @@ static struct row *program_row(const struct entry *entry, bool used)
 static struct row *library_row(const struct entry *entry, struct visit *visit, bool used)
 {
     struct row *program = program_row(entry, used);
-    const char *implementation = g_hash_table_lookup(entry->implementations, visit->path);
     g_autofree char *labels =
-        two_labels("library", visit->path, "implementation", implementation ?: "unknown");
+        two_labels("library", visit->path, "implementation", visit->implementation ?: "unknown");
 
     if (program)
         visit->row = used ? series__use(entry->series, &entry->origin, program, labels)
@@ -286,6 +293,8 @@ static void add_coverage(struct entry *entry)
         if (lapse.ns)
             g_array_append_val(lapses, lapse);
     }
+    if (gaps->len && !entry->visits->len)
+        visit_of(entry, UNKNOWN_LIBRARY);
     for (guint i = 0; i < entry->visits->len; i++) {
         struct visit *visit = &g_array_index(entry->visits, struct visit, i);
 
@@ -295,6 +304,20 @@ static void add_coverage(struct entry *entry)
 }
 
 /* ---- Snapshots ---- */
+
+/* Folded processes may have had different files at one path, whose work cannot be told apart. */
+static void visit_mapped(struct entry *entry)
+{
+    entry->mapped = process__list_details(entry->process, DETAIL_MAPPED_LIBRARY);
+    for (guint i = 0; i < entry->mapped->len; i++) {
+        const struct mapped_library *mapped =
+            &g_array_index(entry->mapped, struct mapped_library, i);
+        guint known = entry->visits->len;
+        struct visit *visit = visit_of(entry, entry->profile->libraries->pdata[mapped->library]);
+
+        visit->implementation = entry->visits->len > known ? mapped->implementation : NULL;
+    }
+}
 
 static void open_entry(struct ledger *ledger, struct entry *entry, uint64_t now_ns)
 {
@@ -306,6 +329,7 @@ static void open_entry(struct ledger *ledger, struct entry *entry, uint64_t now_
     entry->account = g_hash_table_lookup(ledger->accounts, &key);
     entry->keeps_rows = process->job || !entry->account;
     origin__init(&entry->origin, process);
+    visit_mapped(entry);
     if (!entry->account && process->running) {
         key.marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
         entry->account = g_memdup2(&key, sizeof(key));
@@ -321,6 +345,7 @@ static void close_entry(struct ledger *ledger, struct entry *entry)
         g_hash_table_remove(ledger->accounts, entry->account);
     origin__clear(&entry->origin);
     g_array_unref(entry->visits);
+    g_array_unref(entry->mapped);
 }
 
 static gboolean is_abandoned(gpointer account, gpointer value, gpointer now_ns)
@@ -336,23 +361,12 @@ void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_
     uint64_t now_ns = whole->wall_ns;
     guint count = profile->processes->len;
     g_autofree struct entry *entries = g_new0(struct entry, count + 1);
-    g_autoptr(GHashTable) of_process = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) implementations = g_hash_table_new(NULL, NULL);
 
+    losses__add(ledger->losses, snapshot);
     series__begin(ledger->series, generation, now_ns);
     for (guint i = 0; i < count; i++) {
-        entries[i] = (struct entry){.profile = profile,
-                                    .implementations = implementations,
-                                    .process = profile->processes->pdata[i]};
+        entries[i] = (struct entry){.profile = profile, .process = profile->processes->pdata[i]};
         open_entry(ledger, &entries[i], now_ns);
-        g_hash_table_insert(of_process, profile->processes->pdata[i], &entries[i]);
-    }
-    for (guint i = 0; i < snapshot->uses->len; i++) {
-        const struct library_use *use = &g_array_index(snapshot->uses, struct library_use, i);
-        char *path = profile->libraries->pdata[use->library];
-
-        visit_of(g_hash_table_lookup(of_process, use->process), path);
-        g_hash_table_insert(implementations, path, (void *)use->implementation);
     }
     /* All rows must be there before coverage is added to them. */
     for (guint i = 0; i < count; i++)
@@ -361,7 +375,8 @@ void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_
         add_coverage(&entries[i]);
     for (guint i = 0; i < count; i++)
         close_entry(ledger, &entries[i]);
-    series__expire(ledger->series, snapshot->jobs);
+    series__add_losses(ledger->series, ledger->losses);
+    series__expire(ledger->series, snapshot);
     g_hash_table_foreach_remove(ledger->accounts, is_abandoned, &now_ns);
     summary__free(whole);
 }

@@ -23,9 +23,11 @@ struct row {
     struct row *parent;
     GHashTable *children; /* labels -> struct row; NULL for a routine */
     uint64_t used_ns;
+    uint64_t losses_ns; /* for loss__take */
 
     /* Only in a program's row. Each text is NULL where overflow has merged several. */
     char *job, *job_labels, *user_labels;
+    int64_t uid;
     bool job_went_on;
 
     struct cell cells[];
@@ -44,6 +46,7 @@ void origin__init(struct origin *origin, const struct process *process)
     g_autofree char *executable = exposition__label("executable", process->executable);
 
     origin->job = process->job;
+    origin->uid = process->uid;
     origin->user_labels = exposition__label("user", process->user);
     origin->job_labels = g_strjoin(",", job, origin->user_labels, NULL);
     origin->program_labels = g_strjoin(",", origin->job_labels, executable, NULL);
@@ -162,6 +165,7 @@ static struct row *add_row(struct series *series, const struct origin *origin, s
         row->cells[LIBRARY_INFO].value = 1;
     if (!parent) {
         row->job = g_strdup(origin->job);
+        row->uid = origin->uid;
         row->job_labels = g_strdup(origin->job_labels);
         row->user_labels = g_strdup(origin->user_labels);
     }
@@ -198,13 +202,14 @@ static struct row *overflow_row(struct series *series, const struct origin *orig
 {
     g_autofree char *of_job = g_strjoin(",", origin->job_labels, ANY_PROGRAM, NULL);
     g_autofree char *of_user = g_strjoin(",", ANY_JOB, origin->user_labels, ANY_PROGRAM, NULL);
-    struct origin wider = {origin->job, origin->user_labels, origin->job_labels, of_job};
+    struct origin wider = {origin->job, origin->uid, origin->user_labels, origin->job_labels,
+                           of_job};
 
     if (!series__find(series, &wider, NULL, NULL) &&
         !has_room(series, NULL, origin->user_labels, OVERFLOW_SERIES))
-        wider = (struct origin){NULL, origin->user_labels, NULL, of_user};
+        wider = (struct origin){.user_labels = origin->user_labels, .program_labels = of_user};
     if (!series__find(series, &wider, NULL, NULL) && !has_room(series, NULL, NULL, OVERFLOW_SERIES))
-        wider = (struct origin){NULL, NULL, NULL, ANY_JOB "," ANY_USER "," ANY_PROGRAM};
+        wider = (struct origin){.program_labels = ANY_JOB "," ANY_USER "," ANY_PROGRAM};
     return overflow_under(series, &wider, kind);
 }
 
@@ -225,6 +230,33 @@ struct row *series__use(struct series *series, const struct origin *origin, stru
     return row;
 }
 
+static void add_loss_under(const struct row *parent, struct loss loss)
+{
+    GHashTableIter children;
+
+    g_hash_table_iter_init(&children, parent->children);
+    for (struct row *row; g_hash_table_iter_next(&children, NULL, (void **)&row);) {
+        double ns = (double)loss__take(loss, &row->losses_ns);
+
+        row__add(row, (double[COVERAGE_COLUMNS]){ns, ns, ns}, COVERAGE_COLUMNS);
+        if (row->children)
+            add_loss_under(row, loss);
+    }
+}
+
+void series__add_losses(struct series *series, const struct losses *losses)
+{
+    GHashTableIter programs;
+
+    g_hash_table_iter_init(&programs, series->programs);
+    for (struct row *row; g_hash_table_iter_next(&programs, NULL, (void **)&row);) {
+        struct loss loss = losses__of(losses, row->job, row->uid);
+
+        if (loss.length_ns)
+            add_loss_under(row, loss);
+    }
+}
+
 static gboolean expire_row(gpointer labels, gpointer data, gpointer job_goes_on)
 {
     struct row *row = data;
@@ -237,19 +269,19 @@ static gboolean expire_row(gpointer labels, gpointer data, gpointer job_goes_on)
     return row->series->now_ns - row->used_ns > SERIES_KEEP_NS;
 }
 
-static gboolean expire_program(gpointer labels, gpointer data, gpointer jobs)
+static gboolean expire_program(gpointer labels, gpointer data, gpointer snapshot)
 {
     struct row *row = data;
     /* A job that has gone since the last round may have ended just now. */
     bool went_on = row->job_went_on;
 
-    row->job_went_on = row->job && g_hash_table_contains(jobs, row->job);
+    row->job_went_on = row->job && snapshot__job_goes_on(snapshot, row->job, row->uid);
     return expire_row(labels, row, GINT_TO_POINTER(went_on || row->job_went_on));
 }
 
-void series__expire(struct series *series, GHashTable *jobs)
+void series__expire(struct series *series, const struct snapshot *snapshot)
 {
-    g_hash_table_foreach_remove(series->programs, expire_program, jobs);
+    g_hash_table_foreach_remove(series->programs, expire_program, (void *)snapshot);
 }
 
 uint32_t series__count(const struct series *series)

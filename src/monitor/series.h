@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "monitor/columns.h"
 #include "monitor/exposition.h"
+#include "profile/losses.h"
 
 /* How long a row outlasts its job, or outside any job its last use. */
 #define SERIES_KEEP_NS (300 * SECOND)
@@ -15,6 +16,7 @@ struct row;
 /* Whose work it is. */
 struct origin {
     const char *job; /* NULL outside any */
+    int64_t uid;
     char *user_labels, *job_labels, *program_labels;
 };
 
@@ -37,8 +39,11 @@ struct row *series__use(struct series *series, const struct origin *origin, stru
 struct row *series__find(const struct series *series, const struct origin *origin,
                          const struct row *parent, const char *labels);
 
-/* Ends the round. `jobs` is the set of the ids of those that go on. */
-void series__expire(struct series *series, GHashTable *jobs);
+/* Counts the losses in each row's job as the time of a process that was not seen. */
+void series__add_losses(struct series *series, const struct losses *losses);
+
+/* Ends the round. */
+void series__expire(struct series *series, const struct snapshot *snapshot);
 
 /* The most series that the present rows can come to. */
 uint32_t series__count(const struct series *series);

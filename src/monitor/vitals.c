@@ -61,7 +61,7 @@ void vitals__write(const struct vitals *vitals, const struct snapshot *snapshot,
         {"peak_monitor_unsaved_jobs", "Jobs that ended before the last update and are not saved.",
          (double)vitals->unsaved_jobs},
         {"peak_monitor_dropped_processes_total",
-         "Processes that are in no job's profile, since too many jobs were unsaved.",
+         "Processes that are in no job's profile, since too many jobs were new or unsaved.",
          (double)vitals->dropped_processes},
     };
 

@@ -29,11 +29,22 @@ struct snapshot {
      */
     struct profile *profile;
     GArray *uses; /* struct library_use */
-    /* The ids (char *) of the jobs that have any process left, numerical or not. */
+    /* The set of the jobs that have any process left, numerical or not, by snapshot__job_key. */
     GHashTable *jobs;
+    /* The set of the ids (char *) that a cgroup, and not only its environment, gave a process. */
+    GHashTable *scheduled;
     struct health health;
 };
 
 /* Takes over `profile`. */
 struct snapshot *snapshot__new(struct profile *profile);
 void snapshot__free(struct snapshot *snapshot);
+
+/* Any process can claim any id, so a job is one user's, unless its id comes from a cgroup. */
+#define EVERY_USER INT64_MAX
+
+/* A user who is not known counts as root. The caller owns the result. */
+char *snapshot__job_key(const char *id, int64_t uid);
+
+void snapshot__add_job(struct snapshot *snapshot, const char *id, int64_t uid);
+bool snapshot__job_goes_on(const struct snapshot *snapshot, const char *id, int64_t uid);

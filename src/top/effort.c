@@ -23,6 +23,7 @@ struct process *effort__new(const struct process *labels)
     process->comm = g_strdup(labels->comm);
     process->job = g_strdup(labels->job);
     process->user = g_strdup(labels->user);
+    process->uid = labels->uid;
     process->rank = labels->rank;
     process->running = labels->running;
     process__thread(process, ONLY_THREAD);

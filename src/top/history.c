@@ -27,6 +27,7 @@ struct history *history__new(void)
     profile__add_run(history->names);
     history->entries = g_ptr_array_new_with_free_func(free_entry);
     history->keys = g_hash_table_new(g_str_hash, g_str_equal);
+    history->losses = losses__new();
     return history;
 }
 
@@ -35,13 +36,14 @@ void history__free(struct history *history)
     g_hash_table_unref(history->keys);
     g_ptr_array_unref(history->entries);
     profile__free(history->names);
+    losses__free(history->losses);
     g_free(history);
 }
 
 /* Outside the scheduler, each user's processes stand for a job. The caller owns the result. */
 static char *job_key_of(const struct process *process)
 {
-    return process->job ? g_strconcat("job ", process->job, NULL)
+    return process->job ? g_strdup_printf("job %s %" PRId64, process->job, process->uid)
                         : g_strconcat("user ", process->user, NULL);
 }
 
@@ -52,11 +54,10 @@ static struct entry *entry_for(struct history *history, const char *key,
 
     if (!entry) {
         entry = g_new(struct entry, 1);
-        *entry = (struct entry){g_strdup(key),
-                                job_key_of(labels),
-                                {effort__new(labels), effort__new(labels)},
-                                g_hash_table_new(NULL, NULL),
-                                0};
+        *entry = (struct entry){.key = g_strdup(key),
+                                .job_key = job_key_of(labels),
+                                .spans = {effort__new(labels), effort__new(labels)},
+                                .open = g_hash_table_new(NULL, NULL)};
         g_ptr_array_add(history->entries, entry);
         g_hash_table_insert(history->keys, entry->key, entry);
     }
@@ -72,6 +73,7 @@ static struct entry *folded_entry(struct history *history, const struct process 
     if (process) {
         labels.job = process->job;
         labels.user = process->user;
+        labels.uid = process->uid;
     } else {
         labels.job = (char *)"(earlier jobs)";
     }
@@ -120,52 +122,50 @@ static void forget(struct history *history, struct entry *entry)
     g_ptr_array_remove(history->entries, entry);
 }
 
-/* A process that was running and is now not told of has been folded, with all that it had done. */
-static void add_folded(struct history *history, struct entry *sum, struct process *now)
+/* No process in it was ever shown as running, so all of its work is new. */
+static void add_folded(struct history *history, const struct process *process,
+                       const struct profile *from)
 {
-    struct process *before = effort__new(now);
+    struct entry *sum = folded_entry(history, process);
 
-    for (guint i = history->entries->len; i-- > 0;) {
-        struct entry *entry = history->entries->pdata[i];
-        const struct process *process = entry->spans[SPAN_WHOLE];
+    for (enum span span = 0; span < SPANS; span++)
+        effort__add(sum->spans[span], history->names, process, from);
+}
 
-        if (process->running && entry->snapshot < history->snapshots &&
-            g_str_equal(entry->job_key, sum->job_key)) {
-            effort__add(before, history->names, process, history->names);
-            forget(history, entry);
-        }
-    }
-    replace(&sum->spans[SPAN_INTERVAL], effort__between(before, now));
-    effort__add(sum->spans[SPAN_WHOLE], history->names, now, history->names);
-    process__free(before);
+/* Any entry of a job stands for the processes of it that may have gone unseen. */
+static void add_losses(const struct history *history, struct entry *entry)
+{
+    struct process *whole = entry->spans[SPAN_WHOLE];
+    struct loss loss = losses__of(history->losses, whole->job, whole->uid);
+    bool is_fresh_copy = whole->pid && entry->snapshot == history->snapshots;
+
+    loss.length_ns = loss__take(loss, &entry->losses_ns);
+    entry->missed_ns += loss.length_ns;
+
+    struct gap gap = loss__gap(loss);
+    if (gap.length_ns)
+        process__add_gap(entry->spans[SPAN_INTERVAL], &gap);
+    if (is_fresh_copy)
+        gap.length_ns = entry->missed_ns;
+    if (gap.length_ns)
+        process__add_gap(whole, &gap);
 }
 
 static void add_processes(struct history *history, const struct profile *from)
 {
-    g_autoptr(GHashTable) folded =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process__free);
-    GHashTableIter iterator;
-
     for (guint i = 0; i < from->processes->len; i++) {
         const struct process *process = from->processes->pdata[i];
 
-        if (process->pid) {
+        if (process->pid)
             update_process(history, process, from);
-            continue;
-        }
-
-        struct entry *sum = folded_entry(history, process);
-        if (!g_hash_table_contains(folded, sum))
-            g_hash_table_insert(folded, sum, effort__new(process));
-        effort__add(g_hash_table_lookup(folded, sum), history->names, process, from);
+        else
+            add_folded(history, process, from);
     }
-    g_hash_table_iter_init(&iterator, folded);
-    for (void *sum, *now; g_hash_table_iter_next(&iterator, &sum, &now);)
-        add_folded(history, sum, now);
     for (guint i = 0; i < history->entries->len; i++) {
         struct entry *entry = history->entries->pdata[i];
 
         entry->spans[SPAN_WHOLE]->running &= entry->snapshot == history->snapshots;
+        add_losses(history, entry);
     }
 }
 
@@ -241,6 +241,7 @@ void history__add(struct history *history, const struct snapshot *snapshot)
         add_run(history, profile->runs->pdata[0]);
     for (guint i = 0; i < history->entries->len; i++)
         start_interval(history->entries->pdata[i]);
+    losses__add(history->losses, snapshot);
     add_processes(history, profile);
     fold_oldest(history, false);
     fold_oldest(history, true);

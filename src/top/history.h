@@ -2,7 +2,7 @@
  * Its size is bounded: processes that ended long ago are folded together. */
 #pragma once
 
-#include "profile/snapshot.h"
+#include "profile/losses.h"
 
 #define HISTORY_ENDED 200 /* ended processes that stay apart, and then ended jobs */
 
@@ -19,6 +19,7 @@ struct entry {
     struct process *spans[SPANS];
     GHashTable *open;  /* the routines that had a call open at either end of the interval */
     uint64_t snapshot; /* the number of the last one that told of it */
+    uint64_t losses_ns, missed_ns; /* for loss__take, and the sum of what that gave */
 };
 
 typedef struct history {
@@ -27,6 +28,7 @@ typedef struct history {
     GHashTable *keys;      /* key -> struct entry */
     uint64_t snapshots, interval_ns;
     struct health health;
+    struct losses *losses;
     uint64_t loader_ns, outside_ns; /* spent in the interval: by us, and outside the scope */
 } history_t;
 

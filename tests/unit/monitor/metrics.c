@@ -213,7 +213,7 @@ static void book_idleness(double seconds, uint64_t calls_outside)
 {
     struct snapshot *snapshot = snapshot_at(seconds);
 
-    g_hash_table_add(snapshot->jobs, g_strdup("8"));
+    snapshot__add_job(snapshot, "8", EVERY_USER);
     call(snapshot, running(snapshot, 3, NULL, "cy", 0), "dgemm_", calls_outside);
     book(snapshot);
 }
@@ -241,6 +241,77 @@ TEST(finished_jobs_and_idle_work_stay_five_minutes)
     book(snapshot_at(911));
     assert_gone("");
     assert_int_equal(series__count(series), 0);
+}
+
+TEST(a_claim_keeps_only_its_own_users_series)
+{
+    struct snapshot *snapshot = snapshot_at(10);
+
+    call(snapshot, ended(snapshot, 1, "8", "ada", 0), "dgemm_", 1);
+    call(snapshot, ended(snapshot, 2, "8", "eve", 0), "dgemm_", 2);
+    book(snapshot);
+    for (int seconds = 20; seconds <= 420; seconds += 400) {
+        snapshot = snapshot_at(seconds);
+        snapshot__add_job(snapshot, "8", FIRST_UID + 'e');
+        book(snapshot);
+    }
+    assert_gone("ada");
+    assert_sum("peak_calls_total", "eve", 2);
+}
+
+TEST(one_path_can_hold_different_libraries)
+{
+    static const char *const makers[] = {"OpenBLAS", "BLIS", "MKL"};
+    struct snapshot *snapshot = snapshot_at(10);
+    struct process *process = NULL;
+
+    for (int i = 0; i < 3; i++) {
+        process = bare(snapshot, 2 - i, makers[i], "ada", 0);
+        process->running = false;
+        map_blas(snapshot, process, makers[i]);
+        call(snapshot, process, "dgemm_", 1U << i);
+    }
+    map_blas(snapshot, process, "BLIS"); /* the folded one */
+    book(snapshot);
+    assert_sum("peak_calls_total", "implementation=\"OpenBLAS\"", 1);
+    assert_sum("peak_calls_total", "implementation=\"BLIS\"", 2);
+    assert_sum("peak_calls_total", "implementation=\"unknown\"", 4);
+}
+
+TEST(a_loss_is_uncounted_time_in_every_job_that_may_have_been_alive)
+{
+    for (int seconds = 10; seconds <= 120; seconds += 10) {
+        struct snapshot *snapshot = snapshot_at(seconds);
+
+        snapshot->health.lost_events = seconds >= 30;
+        snapshot__add_job(snapshot, "waiting", EVERY_USER);
+        if (seconds == 10) {
+            call(snapshot, ended(snapshot, 1, "over", "ada", 9), "dgemm_", 1);
+            call(snapshot, ended(snapshot, 2, "waiting", "ada", 9), "dgemm_", 1);
+        } else if (seconds == 40) {
+            call(snapshot, ended(snapshot, 3, "soon", "ada", 39), "dgemm_", 1);
+        } else if (seconds == 120) {
+            call(snapshot, ended(snapshot, 4, "waiting", "bob", 119), "ddot_", 1);
+            call(snapshot, ended(snapshot, 5, "later", "ada", 119), "dgemm_", 1);
+        }
+        book(snapshot);
+    }
+    assert_sum("peak_call_uncounted_seconds_total", "\"over\"", 0);
+    assert_sum("peak_call_uncounted_seconds_total", "\"later\"", 0);
+    assert_sum("peak_call_uncounted_seconds_total", "\"soon\"", 10);
+    assert_sum("peak_call_uncounted_seconds_total", "\"waiting\",user=\"ada", 10);
+    assert_sum("peak_call_observed_seconds_total", "\"waiting\",user=\"ada", 11);
+    assert_sum("peak_library_unsampled_seconds_total", "bob", 10);
+}
+
+TEST(a_gap_shows_without_a_library)
+{
+    struct snapshot *snapshot = snapshot_at(10);
+
+    process__add_gap(bare(snapshot, 1, "7", "ada", 0),
+                     &(struct gap){PROFILE_NONE, PROFILE_NONE, GAP_TABLE_FULL, false, 0, SECOND});
+    book(snapshot);
+    assert_sum("peak_library_uncounted_seconds_total", "library=\"(unknown)\"", 1);
 }
 
 TEST(one_user_cannot_crowd_out_another)
@@ -352,6 +423,10 @@ int main(void)
         WITH_LEDGER(gaps_count_in_processes_that_were_never_seen_to_call),
         WITH_LEDGER(a_reader_meets_each_counter_at_zero),
         WITH_LEDGER(finished_jobs_and_idle_work_stay_five_minutes),
+        WITH_LEDGER(a_claim_keeps_only_its_own_users_series),
+        WITH_LEDGER(one_path_can_hold_different_libraries),
+        WITH_LEDGER(a_loss_is_uncounted_time_in_every_job_that_may_have_been_alive),
+        WITH_LEDGER(a_gap_shows_without_a_library),
         WITH_LEDGER(one_user_cannot_crowd_out_another),
         cmocka_unit_test(labels_stay_text),
         WITH_LEDGER(counters_are_bounded_never_fall_and_lose_no_call),

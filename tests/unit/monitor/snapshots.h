@@ -15,12 +15,20 @@ static inline struct snapshot *snapshot_at(double seconds)
     return snapshot__new(profile);
 }
 
-/* A process that began at `from` seconds, maps the BLAS, and runs on, as its job does. */
-static inline struct process *running(struct snapshot *snapshot, int pid, const char *job,
-                                      const char *user, double from)
+static inline void map_blas(struct snapshot *snapshot, struct process *process,
+                            const char *implementation)
+{
+    struct mapped_library mapped = {profile__library(snapshot->profile, BLAS), "", 1};
+
+    g_strlcpy(mapped.implementation, implementation, sizeof(mapped.implementation));
+    process__add_detail(process, DETAIL_MAPPED_LIBRARY, &mapped);
+}
+
+/* A process with no library that began at `from` seconds. Nothing vouches for its job. */
+static inline struct process *bare(struct snapshot *snapshot, int pid, const char *job,
+                                   const char *user, double from)
 {
     struct process *process = add_process(snapshot->profile, pid);
-    struct library_use use = {process, profile__library(snapshot->profile, BLAS), "reference"};
 
     process->job = g_strdup(job);
     process->user = g_strdup(user);
@@ -30,9 +38,20 @@ static inline struct process *running(struct snapshot *snapshot, int pid, const 
     process->from_ns = (uint64_t)(from * SECOND);
     process->wall_ns = first_run(snapshot->profile)->wall_ns - process->from_ns;
     process__thread(process, pid)->run_ns = process->wall_ns;
-    g_array_append_val(snapshot->uses, use);
-    if (job)
-        g_hash_table_add(snapshot->jobs, g_strdup(job));
+    return process;
+}
+
+/* One that maps the BLAS, and runs on, as its job's cgroup does. */
+static inline struct process *running(struct snapshot *snapshot, int pid, const char *job,
+                                      const char *user, double from)
+{
+    struct process *process = bare(snapshot, pid, job, user, from);
+
+    map_blas(snapshot, process, "reference");
+    if (job) {
+        snapshot__add_job(snapshot, job, EVERY_USER);
+        g_hash_table_add(snapshot->scheduled, g_strdup(job));
+    }
     return process;
 }
 

@@ -136,7 +136,7 @@ TEST(an_ended_process_stays_and_its_pid_can_return)
                  " 100 ms 100\n\n");
 }
 
-TEST(a_process_that_the_capture_folds_counts_once)
+TEST(folded_processes_add_to_one_that_has_left)
 {
     g_autoptr(history_t) history = started_history();
     struct snapshot *scene = scene_at(1);
@@ -149,7 +149,51 @@ TEST(a_process_that_the_capture_folds_counts_once)
         last_cast(scene)->running = false;
     }
     play(history, scene);
-    assert_shows(plain(history, VIEW_JOB), "\n7 ada 0 2 0.20 - 200 500 ms 500\n");
+    assert_shows(plain(history, VIEW_JOB), "\n7 ada 0 3 0.50 - 500 800 ms 800\n");
+}
+
+TEST(an_exec_starts_a_new_entry)
+{
+    g_autoptr(history_t) history = started_history();
+    struct snapshot *scene = scene_at(1);
+
+    cast_calls(scene, 10, "7", "ddot_", 300);
+    play(history, scene);
+    scene = scene_at(2);
+    cast_calls(scene, 10, "7", "ddot_", 310);
+    last_cast(scene)->running = false;
+    cast_calls(scene, 10, "7", "ddot_", 20);
+    last_cast(scene)->from_ns = 1500 * MILLISECOND;
+    play(history, scene);
+    assert_shows(plain(history, VIEW_JOB), "\n7 ada 1 1 0.03 - 30.0 330 ms 330\n");
+}
+
+TEST(a_claim_to_another_users_job_has_a_row_of_its_own)
+{
+    g_autoptr(history_t) history = started_history();
+    struct snapshot *scene = scene_at(1);
+
+    cast_calls(scene, 10, "7", "ddot_", 300);
+    cast_calls(scene, 11, "7", "ddot_", 20);
+    last_cast(scene)->uid = 2002;
+    play(history, scene);
+    assert_shows(plain(history, VIEW_JOB), " 300 ms 300\n");
+}
+
+TEST(a_loss_leaves_lower_bounds_in_the_jobs_that_were_alive)
+{
+    static const char *const ends[] = {" 100 100 ms 100\n", " >100 >200 ms >200\n",
+                                       " 100 >300 ms >300\n"};
+    g_autoptr(history_t) history = started_history();
+
+    for (unsigned second = 1; second <= 3; second++) {
+        struct snapshot *scene = scene_at(second);
+
+        cast_calls(scene, 10, "7", "ddot_", 100ULL * second);
+        scene->health.lost_processes = second > 1;
+        play(history, scene);
+        assert_shows(plain(history, VIEW_JOB), ends[second - 1]);
+    }
 }
 
 TEST(endless_short_jobs_take_bounded_room_and_lose_no_call)
@@ -234,7 +278,10 @@ int main(void)
         cmocka_unit_test(nothing_seen_during_a_stop_is_not_idleness),
         cmocka_unit_test(a_call_that_spans_intervals_gives_estimates),
         cmocka_unit_test(an_ended_process_stays_and_its_pid_can_return),
-        cmocka_unit_test(a_process_that_the_capture_folds_counts_once),
+        cmocka_unit_test(folded_processes_add_to_one_that_has_left),
+        cmocka_unit_test(an_exec_starts_a_new_entry),
+        cmocka_unit_test(a_claim_to_another_users_job_has_a_row_of_its_own),
+        cmocka_unit_test(a_loss_leaves_lower_bounds_in_the_jobs_that_were_alive),
         cmocka_unit_test(endless_short_jobs_take_bounded_room_and_lose_no_call),
         cmocka_unit_test(the_head_gives_costs_of_the_interval_and_losses),
         cmocka_unit_test(names_stay_text_at_every_width),
