@@ -123,6 +123,17 @@ saves() {
     silent oversubscription
 }
 
+@test "oversubscription, in a process that goes on" {
+    [ -r /proc/self/schedstat ] || skip "this kernel does not count waits for a processor"
+    private_libraries "$LIBDIR/blas/libblas.so.3"
+    start "$PROOFS/oversubscription" fault 100 >out
+    eventually grep -q '^Threads:.5' "/proc/$STARTED/status"
+    attach --exact -p "$STARTED" -d 1
+    collect
+    advise
+    finds oversubscription '.evidence | contains("had 1 processor (")'
+}
+
 @test "load-imbalance" {
     use_mpi openmpi
     try --exact -g MPI -- "${MPIRUN[@]}" 2 "$PROOFS/load-imbalance" fault

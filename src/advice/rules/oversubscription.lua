@@ -1,5 +1,6 @@
 -- Others' load also makes threads wait, so it takes more of the profile's own than there are processors.
 local LEAST_EXCESS = 1.25
+local NOTEWORTHY_LOAD = 0.25 -- the share of their time for which other work kept them waiting
 
 ---The processes of one host that may use the same processors.
 ---@class Crowd
@@ -76,10 +77,12 @@ return {
     order = 42,
     detect = function(profile)
         local lost_s, worst_s, evidence, advice, ranks = 0, 0, nil, "", {}
+        local ready_s, hindered_s = 0, 0
         for _, crowd in ipairs(gather(profile)) do
             local list, processes = crowd.first.usage.processors, #crowd.spans
             local processors, ready = count_processors(list), crowd.ready_s / math.max(covered(crowd.spans), 1e-9)
             local share = math.min(1 - processors / math.max(ready, 1), crowd.queued_s / math.max(crowd.ready_s, 1e-9))
+            ready_s, hindered_s = ready_s + crowd.ready_s, hindered_s + crowd.queued_s - share * crowd.ready_s
             if share > 1 - 1 / LEAST_EXCESS then
                 lost_s = lost_s + share * crowd.run_s
                 table.move(crowd.ranks, 1, #crowd.ranks, #ranks + 1, ranks)
@@ -97,6 +100,11 @@ return {
                             peak.count(processors // processes))
                 end
             end
+        end
+        if hindered_s > NOTEWORTHY_LOAD * ready_s then
+            profile.note(("For about %.0f%% of the time that its threads were ready to run, they waited for a "
+                .. "processor, probably behind other work on the host. That stretches all times here, and MPI's most.")
+                :format(100 * hindered_s / ready_s))
         end
         if evidence then
             profile.report {

@@ -1,4 +1,5 @@
-/* Four threads on one processor, or one. The times are summed over them. */
+/* Four threads on one processor, or one. The times are summed over them. A second
+ * argument gives each thread's processor time. */
 #include "proof.h"
 
 #include <pthread.h>
@@ -9,11 +10,13 @@ enum {
     MOST_THREADS = 4
 };
 
+static double work_s = 0.2;
+
 static void *work(void *watch)
 {
     double *a = new_matrix(ORDER, ORDER), *c = new_matrix(ORDER, ORDER);
 
-    while (read_clock(CLOCK_THREAD_CPUTIME_ID) < 0.2)
+    while (read_clock(CLOCK_THREAD_CPUTIME_ID) < work_s)
         MULTIPLY(dgemm_, ORDER, ORDER, a, a, c);
     ((struct watch *)watch)->cpu_s = read_clock(CLOCK_THREAD_CPUTIME_ID);
     ((struct watch *)watch)->wall_s += read_clock(CLOCK_MONOTONIC);
@@ -27,6 +30,8 @@ int main(int count, char **arguments)
     pthread_t ids[MOST_THREADS];
     cpu_set_t one;
 
+    if (count > 2)
+        work_s = strtod(arguments[2], NULL);
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     if (sched_setaffinity(0, sizeof(one), &one))

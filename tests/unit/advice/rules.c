@@ -150,7 +150,10 @@ TEST(only_the_profiles_own_threads_oversubscribe)
     crowd(profile, "0,2", 0);
     expect_loss(profile, "oversubscription", 20);
     crowd(profile, "0-2,8", 0);
-    expect_loss(profile, "oversubscription", 0);
+
+    AUTO_ADVICE advice = advise(profile);
+    assert_null(finding_of(advice, "oversubscription"));
+    assert_contains(advice->notes->pdata[advice->notes->len - 1], "about 75% of the time");
     crowd(profile, "0", 10 * SECOND);
     expect_loss(profile, "oversubscription", 0);
 }
