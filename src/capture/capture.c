@@ -85,7 +85,7 @@ static void on_record(void *context, const struct tracked *process, const struct
 {
     struct capture *capture = context;
 
-    live__on_record(capture->live, process, record);
+    live__on_record(capture->live, process);
     if (capture->slicer)
         slicer__on_record(capture->slicer, record);
 }

@@ -14,20 +14,9 @@
 #define STRAYS_NS (5 * SECOND)
 #define NAMES_WAIT_NS (5 * MILLISECOND)
 #define MOST_SCHEDULED_JOBS 30000
-/* Also what a capture that takes no snapshots comes to hold. */
-#define MOST_SIGHTINGS 30000
-
-/* A library that a process of the next snapshot maps. */
-struct sighting {
-    int pid;
-    uint64_t from_ns;
-    uint32_t library;
-    const char *implementation;
-};
 
 struct live {
     struct scope *scope;
-    GArray *sightings;
     GHashTable *scheduled; /* for the next snapshot */
     GHashTable *strays;    /* found at the last snapshot, or NULL */
     /* While a snapshot is being made: */
@@ -41,7 +30,6 @@ struct live *live__new(struct scope *scope)
     struct live *live = g_new0(struct live, 1);
 
     live->scope = scope;
-    live->sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
     live->copies = g_hash_table_new(NULL, NULL);
     live->scheduled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return live;
@@ -51,26 +39,16 @@ void live__free(struct live *live)
 {
     if (!live)
         return;
-    g_array_unref(live->sightings);
     g_hash_table_unref(live->copies);
     g_hash_table_unref(live->scheduled);
     g_clear_pointer(&live->strays, g_hash_table_unref);
     g_free(live);
 }
 
-void live__on_record(struct live *live, const struct tracked *process, const struct process *record)
+void live__on_record(struct live *live, const struct tracked *process)
 {
     if (process->membership.job && g_hash_table_size(live->scheduled) < MOST_SCHEDULED_JOBS)
         g_hash_table_add(live->scheduled, g_strdup(process->membership.job));
-    for (unsigned i = 0; i < process->uses->len && live->sightings->len < MOST_SIGHTINGS; i++) {
-        const struct use *use = &g_array_index(process->uses, struct use, i);
-        const struct file *file = use->file;
-        struct sighting sighting = {
-            record->pid, record->from_ns,
-            profile__library(live->scope->collector.profile, use->path ?: file->path), file->maker};
-
-        g_array_append_val(live->sightings, sighting);
-    }
 }
 
 static void copy_record(struct live *live, struct tracked *process)
@@ -84,7 +62,7 @@ static void copy_record(struct live *live, struct tracked *process)
     struct process *copy = process__copy(process->record, profile, profile);
     copy->running = process->shown = true;
     records__complete(scope, process, &state, copy, live->now_ns);
-    live__on_record(live, process, copy);
+    live__on_record(live, process);
     g_hash_table_insert(live->copies, GINT_TO_POINTER(process->pid), copy);
 }
 
@@ -166,39 +144,6 @@ static void copy_running(struct live *live, struct snapshot *snapshot)
     g_hash_table_remove_all(live->copies);
 }
 
-static guint hash_process(const void *process)
-{
-    return ((const struct process *)process)->pid;
-}
-
-static gboolean same_process(const void *left, const void *right)
-{
-    const struct process *one = left, *other = right;
-
-    return one->pid == other->pid && one->from_ns == other->from_ns;
-}
-
-/* A process that was folded is not found again, and its uses are left out. */
-static void add_uses(struct live *live, struct snapshot *snapshot)
-{
-    const GPtrArray *paths = live->scope->collector.profile->libraries;
-    g_autoptr(GHashTable) processes = g_hash_table_new(hash_process, same_process);
-
-    for (unsigned i = 0; i < snapshot->profile->processes->len; i++)
-        g_hash_table_add(processes, snapshot->profile->processes->pdata[i]);
-    for (unsigned i = 0; i < live->sightings->len; i++) {
-        const struct sighting *seen = &g_array_index(live->sightings, struct sighting, i);
-        struct library_use use = {
-            g_hash_table_lookup(processes,
-                                &(struct process){.pid = seen->pid, .from_ns = seen->from_ns}),
-            profile__library(snapshot->profile, paths->pdata[seen->library]), seen->implementation};
-
-        if (use.process)
-            g_array_append_val(snapshot->uses, use);
-    }
-    g_array_set_size(live->sightings, 0);
-}
-
 /* Drops the names that only ended processes used, or months of jobs would pile them up. The profile
  * stays where it is, since all parts of the capture point to it. */
 static void forget_names(struct scope *scope)
@@ -259,7 +204,6 @@ struct snapshot *live__snapshot(struct live *live)
     for (unsigned i = 0; i < all->processes->len; i++)
         g_ptr_array_add(snapshot->profile->processes,
                         process__copy(all->processes->pdata[i], all, snapshot->profile));
-    add_uses(live, snapshot);
     forget_names(scope);
     g_ptr_array_set_size(collector->run->notes, 0);
     return snapshot;

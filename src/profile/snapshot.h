@@ -3,14 +3,6 @@
 
 #include "profile/profile.h"
 
-/* A library with targeted routines that a process has mapped, whether or not it calls them. */
-struct library_use {
-    const struct process *process; /* in the snapshot's profile */
-    uint32_t library;
-    /* Static: "OpenBLAS", "MKL", "BLIS", "reference", "FFTW" and the like, or "unknown". */
-    const char *implementation;
-};
-
 struct health {
     uint64_t probes, links, files, shed_routines, processes; /* now */
     /* Since the start: */
@@ -28,7 +20,6 @@ struct snapshot {
      * that was there at the start has a from_ns of 0, and one that was ever copied is never folded.
      */
     struct profile *profile;
-    GArray *uses; /* struct library_use */
     /* The set of the jobs that have any process left, numerical or not, by snapshot__job_key. */
     GHashTable *jobs;
     /* The set of the ids (char *) that a cgroup, and not only its environment, gave a process. */
