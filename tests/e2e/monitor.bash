@@ -31,7 +31,7 @@ teardown() {
 # The array LAUNCHER may hold a command to run it through.
 start_monitor() {
     rm -f messages
-    start "${LAUNCHER[@]}" "$PEAK" monitor --cgroup "$CGROUP" --interval 0.2 "$@" 2>messages
+    start "${LAUNCHER[@]}" "$PEAK" monitor --cgroup "$CGROUP" --interval 0.1 "$@" 2>messages
     MONITOR=$STARTED
     eventually grep -qs '^peak-bpf: monitoring' messages || { cat messages && false; }
     URL=$(sed -n 's|.*metrics at \(http://[^/]*\)/metrics.*|\1|p' messages)

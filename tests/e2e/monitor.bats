@@ -19,8 +19,10 @@ has_ended() {
 # send TEXT: opens a connection and leaves it open, as SOCKET, having sent that printf format.
 send() {
     exec {SOCKET}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+    trap '' PIPE
     # shellcheck disable=SC2059
-    (printf "$1" >&"$SOCKET") 2>/dev/null || true
+    printf "$1" 2>/dev/null 1>&"$SOCKET" || true
+    trap - PIPE
 }
 
 # is_counted JOB: from one page to a later one, its library was watched and none of that was missed.
@@ -67,7 +69,7 @@ is_counted() {
     run_job 7 1001 ddot=1
     written() { [ "$(total "$1" <peak.prom)" = "$2" ]; }
     eventually written peak_calls_total 300
-    written peak_monitor_interval_seconds 0.2
+    written peak_monitor_interval_seconds 0.1
     same 644 "$(stat -c %a peak.prom)"
     same '' "$(find "/proc/$MONITOR/fd" -lname 'socket:*' ! -name '[012]')$(pgrep -P "$MONITOR")"
 

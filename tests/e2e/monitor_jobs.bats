@@ -37,13 +37,14 @@ as_user() {
     run_job 21 1001 ddot=100 fork ddot=11 end join
     run_job 22 1001 dscal=2
     for id in 21 ../escape; do
-        start_in_cgroup login env SLURM_JOB_ID=$id setpriv --reuid 1002 ./puppet dgemm=9 await=go
+        start_in_cgroup login env SLURM_JOB_ID=$id setpriv --reuid 1002 ./puppet dgemm=9 await=never
     done
     eventually saved 'row("dgemm_").calls == 9' "$(file_of 21 1002)"
     eventually test -f "$(file_of %2E.%2Fescape 1002)"
-    touch go
+    # Another user's claim to its id does not keep a job running.
     eventually finished "$(file_of 21 1001)"
     eventually finished "$(file_of 22 1001)"
+    exits 1 finished "$(file_of 21 1002)"
 
     same 'regular file 1001 600' "$(stat -c '%F %u %a' jobs/2[12]@1001@* | sort -u)"
     same precious "$(<precious)"

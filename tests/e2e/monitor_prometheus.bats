@@ -28,10 +28,10 @@ END
     eventually yields 2 'sum(up)'
 }
 
-# values QUERY: prints them, one a line.
+# values QUERY: prints them, one a line. Starting jq for each would take most of the test's time.
 values() {
     fetch --data-urlencode "query=$1" "http://$ADDRESS/api/v1/query" |
-        jq -r '.data.result[]?.value[1]' 2>/dev/null
+        grep -oP '"value":\[[0-9.]+,"\K[^"]+'
 }
 
 # yields VALUE QUERY
@@ -68,6 +68,7 @@ rule_queries() {
     cp "$PROGRAMS/monitor/exchange" .
     private_libraries "$LIBDIR/libmpich.so.12"
     start_in_cgroup "$(slurm_job 31)" ./exchange exchanging 10 800
+    eventually grep -q libmpich "/proc/$STARTED/maps"
     start_monitor --listen 127.0.0.1:0 --textfile exporter/peak.prom -g BLAS,MPI --exact --max-series 1000
     start_prometheus
 
