@@ -193,6 +193,8 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
     if (probe->mpi_call) {
         frame->flags |= FRAME_MPI;
         mpi_enter(probe->mpi_call);
+        if (with_trace)
+            trace_enter();
     }
     if (timing == FRAME_URETPROBE && is_first)
         thread->summary.cost_ns += control.costs.trampoline_ns;
@@ -234,6 +236,7 @@ __noinline int start_unrecorded_call(__u32 probe_id, __u64 slot)
     struct frame *outer = top_frame(thread), *frame = frame_at(thread, thread->depth);
     frame->return_address = return_address_at(slot, outer);
     frame->slot = slot;
+    frame->link = 0;
     push_frame(thread, outer, probe, 0, frame);
     return 0;
 }

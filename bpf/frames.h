@@ -5,6 +5,7 @@
 #include "argument.h"
 #include "mpi.h"
 #include "shapes.h"
+#include "trace.h"
 
 static __always_inline bool slot_holds_call(const struct thread_state *thread,
                                             const struct frame *frame, __u64 word)
@@ -26,6 +27,8 @@ static __always_inline void pop_frame(struct thread_state *thread, struct frame 
     }
     if (top->flags & FRAME_PLANNER && end == CALL_RETURNED)
         finish_plan();
+    if (with_trace)
+        trace_leave(end, end_ns);
     if (top->flags & FRAME_MPI)
         mpi_leave(end, ns, end_ns);
     thread->depth--;

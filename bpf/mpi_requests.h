@@ -117,7 +117,8 @@ static __always_inline void save_requests(struct mpi_caller *caller,
 
     __u64 length = (__u64)caller->request_count * HANDLE_SIZE(process);
     barrier_var(length);
-    if (!caller->kept_receives || IS_IGNORED(caller->status) || length > sizeof(caller->scratch) ||
+    if ((!with_trace && (!caller->kept_receives || IS_IGNORED(caller->status))) ||
+        length > sizeof(caller->scratch) ||
         bpf_probe_read_user(&caller->scratch, length, (void *)caller->request))
         caller->request_count = 0;
 }

@@ -6,6 +6,9 @@
 /* Unless the loader sets this, the verifier finds all of MPI's code dead. */
 const volatile bool with_mpi;
 
+/* The same for the trace. */
+const volatile bool with_trace;
+
 __u32 mpi_epochs[MEMORIES];
 
 TABLE(mpi_signatures, ARRAY, __u32, struct mpi_signature, 1);

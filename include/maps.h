@@ -10,6 +10,7 @@
 #include "mpi_maps.h"
 #include "operations.h"
 #include "places.h"
+#include "trace_maps.h"
 
 /* The kernel keeps no more than 64 return probes pending for a thread. A power of two. */
 #define MAX_FRAMES 64
@@ -223,6 +224,7 @@ struct thread_summary {
     __u64 start_ns;
     __u64 cost_ns, sample_cost_ns;
     struct mpi_summary mpi;
+    struct trace_losses trace_losses;
 };
 
 struct thread_budget {
@@ -299,6 +301,7 @@ struct thread_state {
     struct process_image image; /* zeros until a plan needs it */
     struct planning planning;
     struct frame frames[MAX_FRAMES];
+    struct trace_thread trace;
 };
 
 /* ---- Counts and latency, by pid, tid and routine ---- */

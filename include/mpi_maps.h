@@ -51,6 +51,10 @@ struct mpi_signature {
     __u8 buffer, partitions, peer, tag, comm, status;
     __u8 request, new_comm; /* which the call makes */
     __u8 requests, request_count, flag, done_count, indices;
+    /* For the trace alone. */
+    __u8 source, source_tag, source_status, found; /* of a receive or probe */
+    __u8 handle;                                   /* that it frees or cancels */
+    __u8 traced_comm;                              /* that it makes */
 };
 
 /* ---- Processes, by pid ---- */

@@ -66,8 +66,8 @@ void callers__look_ahead(struct callers *callers)
     resolver__advance(callers->resolver);
 }
 
-static uint32_t place_of(struct collector *collector, const struct tracked *process,
-                         uint64_t address)
+uint32_t callers__place(struct collector *collector, const struct tracked *process,
+                        uint64_t address)
 {
     struct place place = {.library = PROFILE_NONE};
 
@@ -101,7 +101,7 @@ void callers__add_sample(struct collector *collector, struct tracked *process,
     struct call_site site;
 
     start_site(&site, collector, routine, parent);
-    site.place = place_of(collector, process, return_address);
+    site.place = callers__place(collector, process, return_address);
     sampled__add(&site.sampled, weight_ns);
     process__add_detail(process->record, DETAIL_CALL_SITE, &site);
 }
@@ -147,7 +147,7 @@ static void take_caller(const struct harvest *harvest, const struct caller_key *
     if (!routine || (!sums->calls && !sums->ns))
         return;
     start_site(&site, collector, routine, catalog__routine(collector->catalog, key->origin.parent));
-    site.place = place_of(collector, harvest->process, key->origin.address);
+    site.place = callers__place(collector, harvest->process, key->origin.address);
     site.calls = sums->calls;
     site.timed_calls = sums->timed_calls;
     site.total_ns = sums->ns;

@@ -17,6 +17,10 @@ void callers__take_open_call(const struct harvest *harvest, const struct target_
 /* Takes the rest, after the thread's rows. */
 void callers__collect_thread(const struct harvest *harvest);
 
+/* The index of a return address in the profile's places; PROFILE_NONE for 0. */
+uint32_t callers__place(struct collector *collector, const struct tracked *process,
+                        uint64_t address);
+
 /* Adds a sample's time to the place from which an untimed call was made, inside `parent` unless
  * that is NULL. The address is 0 if it is not known. */
 void callers__add_sample(struct collector *collector, struct tracked *process,

@@ -12,6 +12,7 @@
 #include "capture/mpi.h"
 #include "capture/policy.h"
 #include "capture/slicer.h"
+#include "capture/tracer.h"
 #include "capture/vet.h"
 #include "procs/priority.h"
 
@@ -23,7 +24,7 @@
 #define TICK_NS (250 * MILLISECOND)
 #define IDLE_TICK_NS SECOND
 #define TICKS_PER_CHORES 4
-#define SOURCES 4
+#define SOURCES 5
 #define NAMES_WAIT_NS (2 * SECOND)
 
 struct capture {
@@ -38,6 +39,7 @@ struct capture {
     struct attributor *attributor;
     struct budget *budget;
     struct live *live;
+    struct tracer *tracer;
     struct slicer *slicer; /* NULL once snapshots are taken */
     struct priority priority;
     int epoll, lease_breaks;
@@ -63,10 +65,11 @@ static void listen_to(const struct capture *capture, int fd, uint32_t flags)
 static bool load(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
-    struct kernel *kernel = capture->kernel = kernel__load(
-        &(struct kernel_options){options->backend, options->table_rows,
-                                 mpi__is_wanted(options->targets), options->growing_tables},
-        error);
+    struct kernel *kernel = capture->kernel =
+        kernel__load(&(struct kernel_options){options->backend, options->table_rows,
+                                              mpi__is_wanted(options->targets),
+                                              options->growing_tables, options->trace_mib},
+                     error);
 
     if (!kernel)
         return false;
@@ -100,6 +103,15 @@ static void on_drop(void *context, const struct file *file)
     attributor__forget(capture->attributor);
 }
 
+static bool add_tracer(struct capture *capture, GError **error)
+{
+    capture->tracer = tracer__new(capture->scope, capture->options.trace_mib, error);
+    capture->scope->collector.tracer = capture->tracer;
+    if (capture->tracer)
+        listen_to(capture, tracer__fd(capture->tracer), EPOLLET);
+    return capture->tracer;
+}
+
 static bool assemble(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
@@ -125,7 +137,7 @@ static bool assemble(struct capture *capture, GError **error)
     listen_to(capture, capture->lease_breaks, 0);
     if (options->gate)
         listen_to(capture, gate__fd(options->gate), 0);
-    return true;
+    return !options->trace_mib || add_tracer(capture, error);
 }
 
 static void describe_run(struct capture *capture)
@@ -173,6 +185,7 @@ void capture__free(struct capture *capture)
     live__free(capture->live);
     slicer__free(capture->slicer);
     scope__free(capture->scope);
+    tracer__free(capture->tracer);
     links__wait();
     catalog__free(capture->catalog);
     kernel__free(capture->kernel);
@@ -231,6 +244,7 @@ static void on_event(void *context, const struct event *event)
     case EVENT_EXIT:
         /* Its last samples need the mappings and the record that are about to go. */
         attributor__drain(capture->attributor);
+        tracer__drain(capture->tracer);
         /* fall through */
     case EVENT_FORK:
         scope__on_event(capture->scope, event);
@@ -400,6 +414,7 @@ int capture__work(struct capture *capture)
     bool more = advance(capture);
     if (!probes__pending(capture->scope->probes))
         attributor__drain(capture->attributor);
+    more |= tracer__read_some(capture->tracer);
     sampler__idle(capture->sampler, is_idle(capture));
     sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
     if (!more && capture->slicer && clock__now() >= slicer__due_ns(capture->slicer))
@@ -488,7 +503,9 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
 
     read_feed(capture);
     attributor__drain(capture->attributor);
+    tracer__drain(capture->tracer);
     ending__collect(scope, left_calls, end_ns);
+    tracer__finish(capture->tracer);
     if (capture->slicer)
         slicer__finish(capture->slicer, end_ns);
     identity__name_users(capture->profile, clock__now() + NAMES_WAIT_NS);

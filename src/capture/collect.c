@@ -4,6 +4,7 @@
 #include "capture/callers.h"
 #include "capture/mpi.h"
 #include "capture/notes.h"
+#include "capture/tracer.h"
 #include "timing.h"
 
 #include <bpf/bpf.h>
@@ -134,6 +135,7 @@ static struct thread *reap(struct harvest *harvest, uint64_t end_ns)
     collect__peek(harvest->collector->kernel, summary, take_row, harvest);
     callers__collect_thread(harvest);
     mpi__collect_thread(harvest->collector->mpi, harvest);
+    tracer__collect_thread(harvest->collector->tracer, harvest);
     if (!process)
         return NULL;
     harvest->record->overhead_ns += summary->cost_ns + summary->sample_cost_ns;
@@ -247,6 +249,7 @@ void collect__process(struct collector *collector, struct tracked *process, uint
 {
     mpi__collect_process(collector->mpi,
                          &(struct harvest){collector, process, process->record, false, NULL, NULL});
+    tracer__forget(collector->tracer, process->pid);
 
     /* A shell or launcher that had nothing to do with the targets, or one that is excluded. */
     if (process->excluded || !tracked__has_news(process)) {
@@ -259,7 +262,7 @@ void collect__process(struct collector *collector, struct tracked *process, uint
     struct fixed_costs *costs = &collector->run->costs;
     costs->delay_ns = MAX(costs->delay_ns, process->held_ns);
     collector->on_record(collector->context, process, record);
-    if (!process->shown && should_fold(collector, end_ns - process->start_ns)) {
+    if (!process->shown && !record->trace && should_fold(collector, end_ns - process->start_ns)) {
         profile__fold_process(collector->profile, record);
     } else {
         g_ptr_array_add(collector->profile->processes, record);

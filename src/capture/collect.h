@@ -12,6 +12,7 @@ struct collector {
     size_t entries; /* processes, threads and tallies kept so far */
     struct callers *callers;
     struct mpi *mpi;
+    struct tracer *tracer; /* NULL without a trace */
     /* Sees each process that has ended, before its record enters the profile or is folded. */
     void (*on_record)(void *context, const struct tracked *process, const struct process *record);
     void *context;

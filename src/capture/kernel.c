@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/link_tracefs.h"
 #include "capture/mpi.h"
+#include "capture/tracer.h"
 #include "procs/proc.h"
 
 #include <bpf/bpf.h>
@@ -143,6 +144,7 @@ struct kernel *kernel__load(const struct kernel_options *options, GError **error
     if (object) {
         configure(object, backend, options->rows);
         configure_sizes(object, options->rows);
+        tracer__configure(object, options->with_trace);
         mpi__configure(object, options->with_mpi, options->rows);
     }
     if (object && options->growing && features__has_growing_maps())

@@ -30,6 +30,7 @@ struct kernel_options {
     /* Tables take memory as they fill, where the kernel can. An entry may then be lost, and counted
      * as such, when memory is short. */
     bool growing;
+    bool with_trace;
 };
 
 /* NULL means an error. */

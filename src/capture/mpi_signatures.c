@@ -11,6 +11,11 @@
  *   r    a new request      R    handles      k  their number   f  flag
  *   d    how many are done  i    their indices            C  a new communicator
  *
+ * and for the trace alone:
+ *
+ *   q h S  source, tag and status, in a routine that does more than receive
+ *   F      whether a probe found a message      x  a handle      D  a new communicator
+ *
  * A routine's nonblocking, persistent and large-count forms follow from its blocking one. */
 static const struct pattern {
     const char *names; /* each between spaces */
@@ -29,12 +34,15 @@ static const struct pattern {
     }
     DATA(" send bsend rsend ssend ", ".ntpgc", ACTION_SEND, EXTENT_ONCE),
     DATA(" psend ", ".Pntpgc.", ACTION_SEND, EXTENT_ONCE),
-    DATA(" sendrecv ", ".ntpg.....c", ACTION_SEND, EXTENT_ONCE),
-    DATA(" sendrecv_replace ", ".ntpg..c", ACTION_SEND, EXTENT_ONCE),
+    DATA(" sendrecv ", ".ntpg...qhcS", ACTION_SEND, EXTENT_ONCE),
+    DATA(" sendrecv_replace ", ".ntpgqhcS", ACTION_SEND, EXTENT_ONCE),
     DATA(" recv ", ".ntpgcs", ACTION_RECEIVE, EXTENT_ONCE),
     DATA(" precv ", "....pgc.", ACTION_RECEIVE, EXTENT_ONCE),
     DATA(" mrecv ", ".nt.s", ACTION_RECEIVE, EXTENT_ONCE),
-    PLAIN(" probe iprobe mprobe improbe ", "pgc", ACTION_OTHER),
+    PLAIN(" iprobe ", "pgc", ACTION_OTHER),
+    PLAIN(" probe ", "pgcS", ACTION_OTHER),
+    PLAIN(" mprobe ", "pgc.S", ACTION_OTHER),
+    PLAIN(" improbe ", "pgcF.S", ACTION_OTHER),
 
     PLAIN(" wait ", "Rs", ACTION_COMPLETE),
     PLAIN(" test ", "Rfs", ACTION_COMPLETE),
@@ -51,6 +59,13 @@ static const struct pattern {
     PLAIN(" comm_idup ", "cCr", ACTION_DUPLICATE),
     PLAIN(" comm_idup_with_info ", "c.Cr", ACTION_DUPLICATE),
     PLAIN(" comm_free comm_disconnect ", "R", ACTION_FREE_COMM),
+    PLAIN(" cancel ", "x", ACTION_OTHER),
+    PLAIN(" comm_create cart_sub intercomm_merge ", "c.D", ACTION_OTHER),
+    PLAIN(" comm_split comm_create_group ", "c..D", ACTION_OTHER),
+    PLAIN(" comm_split_type ", "c...D", ACTION_OTHER),
+    PLAIN(" cart_create graph_create intercomm_create ", "c....D", ACTION_OTHER),
+    PLAIN(" dist_graph_create ", "c.......D", ACTION_OTHER),
+    PLAIN(" dist_graph_create_adjacent ", "c........D", ACTION_OTHER),
     PLAIN(" grequest_start ", "....r", ACTION_OTHER),
 
     PLAIN(" barrier ", "c", ACTION_OTHER),
@@ -162,6 +177,7 @@ static char *arguments_in_form(const struct pattern *pattern, enum form form)
 
     if (form != BLOCKING) {
         cut_ending(arguments, "s");
+        cut_ending(arguments, "S");
         /* A persistent collective takes an MPI_Info. */
         g_string_append(arguments,
                         form == PERSISTENT && pattern->action == ACTION_OTHER ? ".r" : "r");
@@ -176,6 +192,11 @@ static uint8_t place(const char *arguments, char letter)
     return found ? found - arguments : NO_ARGUMENT;
 }
 
+static uint8_t either_place(const char *arguments, char letter, char other)
+{
+    return place(arguments, strchr(arguments, letter) ? letter : other);
+}
+
 struct mpi_signature mpi_signatures__get(uint32_t number)
 {
     const struct pattern *pattern = &patterns[number / WIDTHS / FORMS];
@@ -183,6 +204,8 @@ struct mpi_signature mpi_signatures__get(uint32_t number)
     g_autofree char *arguments = arguments_in_form(pattern, form);
     /* Starting a receive moves nothing yet. */
     bool starts_receive = form == PERSISTENT && pattern->action == ACTION_RECEIVE;
+    bool frees = pattern->action == ACTION_FREE || pattern->action == ACTION_FREE_COMM;
+    bool receives = pattern->action == ACTION_RECEIVE;
 
     return (struct mpi_signature){
         .action = starts_receive ? ACTION_OTHER : pattern->action,
@@ -204,5 +227,11 @@ struct mpi_signature mpi_signatures__get(uint32_t number)
         .flag = place(arguments, 'f'),
         .done_count = place(arguments, 'd'),
         .indices = place(arguments, 'i'),
+        .source = either_place(arguments, 'q', 'p'),
+        .source_tag = either_place(arguments, 'h', 'g'),
+        .source_status = place(arguments, receives ? 's' : 'S'),
+        .found = place(arguments, 'F'),
+        .handle = place(arguments, frees ? 'R' : 'x'),
+        .traced_comm = either_place(arguments, 'C', 'D'),
     };
 }

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "base/clock.h"
+#include "capture/tracer.h"
 #include "cli/delivery.h"
 
 #include <poll.h>
@@ -17,6 +18,7 @@ bool session__init(struct session *session, const struct options *options,
         .settings = {.returns = options->returns,
                      .backend = options->backend,
                      .table_rows = options->table_rows,
+                     .trace_mib = options->trace ? options->trace_mib ?: DEFAULT_TRACE_MIB : 0,
                      .growing_tables = options->whole_node},
         .signals = -1,
         .deadline_ns = UINT64_MAX,

@@ -2,6 +2,7 @@
 
 #include "profile/pack.h"
 #include "profile/process.h"
+#include "profile/trace.h"
 
 struct assembly {
     struct profile *profile;
@@ -202,6 +203,39 @@ static bool add_gap(struct assembly *assembly, const json_t *record, GError **er
     return true;
 }
 
+static bool add_trace_site(struct assembly *assembly, const json_t *record, GError **error)
+{
+    struct trace_site site = {0};
+
+    if (!require(assembly->process, "a trace comes before any process", error) ||
+        !decode(assembly, RECORD_TRACE_SITE, record, &site, error))
+        return false;
+    trace__add_site(process__trace(assembly->process), site.routine, site.place);
+    return true;
+}
+
+static bool add_trace_loss(struct assembly *assembly, const json_t *record, GError **error)
+{
+    struct trace_loss loss = {0};
+
+    if (!require(assembly->process, "a trace comes before any process", error) ||
+        !decode(assembly, RECORD_TRACE_LOSS, record, &loss, error))
+        return false;
+    trace__add_loss(process__trace(assembly->process), &loss);
+    return true;
+}
+
+static bool add_trace(struct assembly *assembly, const json_t *record, GError **error)
+{
+    g_autofree char *events = NULL;
+
+    if (!require(assembly->process, "a trace comes before any process", error) ||
+        !decode(assembly, RECORD_TRACE, record, &events, error))
+        return false;
+    return (events && trace__add_chunk(process__trace(assembly->process), events)) ||
+           error__fail(error, "a trace has no valid \"events\"");
+}
+
 static bool add_thread(struct assembly *assembly, const json_t *record, GError **error)
 {
     if (!require(assembly->process, "a thread comes before any process", error))
@@ -258,10 +292,19 @@ bool assembly__add(struct assembly *assembly, enum record_type type, const json_
                    GError **error)
 {
     static bool (*const adders[RECORD_TALLY])(struct assembly *, const json_t *, GError **) = {
-        [RECORD_RUN] = add_run,         [RECORD_NOTE] = add_note,       [RECORD_SLICE] = add_slice,
-        [RECORD_LIBRARY] = add_library, [RECORD_ROUTINE] = add_routine, [RECORD_PLACE] = add_place,
-        [RECORD_REGION] = add_region,   [RECORD_PROCESS] = add_process, [RECORD_GAP] = add_gap,
+        [RECORD_RUN] = add_run,
+        [RECORD_NOTE] = add_note,
+        [RECORD_SLICE] = add_slice,
+        [RECORD_LIBRARY] = add_library,
+        [RECORD_ROUTINE] = add_routine,
+        [RECORD_PLACE] = add_place,
+        [RECORD_REGION] = add_region,
+        [RECORD_PROCESS] = add_process,
+        [RECORD_GAP] = add_gap,
         [RECORD_THREAD] = add_thread,
+        [RECORD_TRACE_SITE] = add_trace_site,
+        [RECORD_TRACE_LOSS] = add_trace_loss,
+        [RECORD_TRACE] = add_trace,
     };
     union scanned entry = {0};
 

@@ -1,6 +1,7 @@
 /* Processes and runs on their way from one profile to another. */
 #include "profile/pack.h"
 #include "profile/process.h"
+#include "profile/trace.h"
 
 struct move {
     const struct profile *from;
@@ -66,6 +67,8 @@ static void renumber_process(struct process *process, struct move *move)
         renumber_all(RECORD_UNTIED, thread->untied, move);
     }
     renumber_all(RECORD_GAP, process->gaps, move);
+    if (process->trace)
+        renumber_all(RECORD_TRACE_SITE, process->trace->sites, move);
     process__renumber_details(process, adopt, move);
 }
 
@@ -125,6 +128,7 @@ struct process *process__copy(const struct process *process, const struct profil
     copy->gaps = g_array_append_vals(empty.gaps, process->gaps->data, process->gaps->len);
     copy->index = NULL;
     copy->details = NULL;
+    copy->trace = trace__copy(process->trace);
     copy_texts(RECORD_PROCESS, copy);
     for (guint i = 0; i < process->threads->len; i++)
         copy_thread(copy, process->threads->pdata[i]);

@@ -2,6 +2,7 @@
 
 #include "profile/amount.h"
 #include "profile/gaps.h"
+#include "profile/trace.h"
 
 /* clang-format off */
 #define AT(type, member) offsetof(struct type, member)
@@ -118,6 +119,24 @@ static const struct field gap_fields[] = {
     FIELD(gap, length_ns, AMOUNT),
     {0},
 };
+
+static const struct field trace_site_fields[] = {
+    INDEX(trace_site, routine, ROUTINES),
+    OPTIONAL(trace_site, place, PLACES),
+    {0},
+};
+
+static const struct field trace_loss_fields[] = {
+    WITH(trace_loss, tid, ID, 0),
+    FIELD(trace_loss, calls, AMOUNT),
+    FIELD(trace_loss, from_ns, AMOUNT),
+    FIELD(trace_loss, to_ns, AMOUNT),
+    FIELD(trace_loss, has_mpi, FLAG),
+    FIELD(trace_loss, mpi_from_ns, AMOUNT),
+    {0},
+};
+
+static const struct field trace_fields[] = {{.name = "events", .kind = FIELD_TEXT}, {0}};
 
 static const struct field thread_fields[] = {
     WITH(thread, tid, ID, -1),
@@ -240,6 +259,9 @@ static const struct layout layouts[RECORD_TYPES] = {
     [RECORD_REGION] = {"region", region_fields, 100000, 0, 0},
     [RECORD_PROCESS] = {"process", process_fields, 1000000, 0, 0},
     [RECORD_GAP] = {"gap", gap_fields, 4000000, 0, 0},
+    [RECORD_TRACE_SITE] = {"trace_site", trace_site_fields, 4000000, 0, 0},
+    [RECORD_TRACE_LOSS] = {"trace_loss", trace_loss_fields, 4000000, 0, 0},
+    [RECORD_TRACE] = {"trace", trace_fields, 1000000, 0, 0},
     [RECORD_THREAD] = {"thread", thread_fields, 2000000, 0, 0},
     [RECORD_TALLY] = {"tally", tally_fields, 4000000, KEY_UP_TO(tally, routine)},
     [RECORD_UNTIED] = {"untied", untied_fields, 2000000, KEY_UP_TO(library_time, library)},

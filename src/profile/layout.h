@@ -8,19 +8,22 @@
 
 /* With what each is read into and written from. */
 enum record_type {
-    RECORD_RUN,     /* struct run */
-    RECORD_NOTE,    /* char * */
-    RECORD_SLICE,   /* struct slice */
-    RECORD_LIBRARY, /* char * */
-    RECORD_ROUTINE, /* struct routine */
-    RECORD_PLACE,   /* struct place */
-    RECORD_REGION,  /* char * */
-    RECORD_PROCESS, /* struct process */
-    RECORD_GAP,     /* struct gap */
-    RECORD_THREAD,  /* struct thread */
-    RECORD_TALLY,   /* struct tally; the types from here on are added up */
-    RECORD_UNTIED,  /* struct library_time */
-    RECORD_DETAILS, /* plus an enum detail: the struct of that kind */
+    RECORD_RUN,        /* struct run */
+    RECORD_NOTE,       /* char * */
+    RECORD_SLICE,      /* struct slice */
+    RECORD_LIBRARY,    /* char * */
+    RECORD_ROUTINE,    /* struct routine */
+    RECORD_PLACE,      /* struct place */
+    RECORD_REGION,     /* char * */
+    RECORD_PROCESS,    /* struct process */
+    RECORD_GAP,        /* struct gap */
+    RECORD_TRACE_SITE, /* struct trace_site */
+    RECORD_TRACE_LOSS, /* struct trace_loss */
+    RECORD_TRACE,      /* char * */
+    RECORD_THREAD,     /* struct thread */
+    RECORD_TALLY,      /* struct tally; the types from here on are added up */
+    RECORD_UNTIED,     /* struct library_time */
+    RECORD_DETAILS,    /* plus an enum detail: the struct of that kind */
     RECORD_TYPES = RECORD_DETAILS + DETAIL_KINDS,
 };
 

@@ -3,6 +3,7 @@
 
 #include "profile/amount.h"
 #include "profile/shapes.h"
+#include "profile/trace.h"
 
 #include <limits.h>
 
@@ -65,6 +66,7 @@ void process__free(struct process *process)
     g_free(process->mpi.library);
     g_free(process->mpi.world);
     g_free(process->mpi.command);
+    trace__free(process->trace);
     process__clear_details(process);
     g_ptr_array_unref(process->threads);
     g_array_unref(process->gaps);

@@ -118,6 +118,7 @@ struct process {
     uint64_t lost_threads; /* threads that found no room */
     GPtrArray *threads;    /* struct thread */
     GArray *gaps;          /* struct gap */
+    struct trace *trace;   /* NULL if it has none */
     struct thread_index *index;
     struct detail_tables *details;
 };

@@ -2,6 +2,7 @@
 #include "profile/pack.h"
 #include "profile/record.h"
 #include "profile/store.h"
+#include "profile/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,11 +48,23 @@ static void put(struct writer *writer, enum record_type type, const void *entry)
     }
 }
 
+static void put_trace(struct writer *writer, const struct trace *trace)
+{
+    for (guint i = 0; i < trace->sites->len; i++)
+        put(writer, RECORD_TRACE_SITE, &g_array_index(trace->sites, struct trace_site, i));
+    for (guint i = 0; i < trace->losses->len; i++)
+        put(writer, RECORD_TRACE_LOSS, &g_array_index(trace->losses, struct trace_loss, i));
+    for (guint i = 0; i < trace->chunks->len; i++)
+        put(writer, RECORD_TRACE, &((GString *)trace->chunks->pdata[i])->str);
+}
+
 static void put_process(struct writer *writer, const struct process *process)
 {
     put(writer, RECORD_PROCESS, process);
     for (guint i = 0; i < process->gaps->len; i++)
         put(writer, RECORD_GAP, &g_array_index(process->gaps, struct gap, i));
+    if (process->trace)
+        put_trace(writer, process->trace);
     for (int kind = 0; kind < DETAIL_KINDS; kind++) {
         g_autoptr(GArray) entries = process__list_details(process, kind);
 
