@@ -1,3 +1,3 @@
-#include "advice/inquiry.h"
+#include "advice/api_trace.h"
 
-const struct api_part *const api_parts[] = {NULL};
+const struct api_part *const api_parts[] = {&api_trace, NULL};

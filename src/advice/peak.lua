@@ -89,4 +89,36 @@ function peak.charge(profile, claim, routine, seconds)
     return charge(routine, seconds)
 end
 
+---"rank 2" or "ranks 0, 3 and 1".
+---@param ranks integer[]
+---@return string
+local function name_ranks(ranks)
+    local words = {}
+    for i, rank in ipairs(ranks) do
+        words[i] = tostring(rank)
+    end
+    return (#ranks == 1 and "rank " or "ranks ") .. peak.list(words)
+end
+
+---Claims a wait and reports it. The evidence says who waited for whom, and goes on with `detail`.
+---@param profile Profile
+---@param wait Wait
+---@param detail string
+---@param advice string
+function peak.report_wait(profile, wait, detail, advice)
+    local lost = profile.claim()
+    local calls = wait.calls == 1 and "1 call"
+        or ("%s calls, up to %s each"):format(peak.count(wait.calls), peak.time(wait.longest_s))
+    lost:wait(wait.id, wait.site.routine, wait.total_s)
+    profile.report {
+        lost = lost,
+        ranks = wait.ranks,
+        sites = { wait.site, wait.cause, wait.third },
+        evidence = ("%s waited %s in %s (%s) for %s to call %s%s."):format(
+            name_ranks(wait.ranks):gsub("^r", "R"), peak.time(wait.total_s), wait.site.routine, calls,
+            name_ranks(wait.causes), wait.cause.routine, detail),
+        advice = advice,
+    }
+end
+
 return peak

@@ -3,6 +3,7 @@
 #include "report/formats.h"
 #include "report/html.h"
 #include "report/ipm_xml.h"
+#include "report/trace_events.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -18,9 +19,12 @@ struct report_format {
 };
 
 static const struct report_format formats[] = {
-    {"text", text__write, NULL, diff_text__write},     {"csv", csv__write, NULL, diff_csv__write},
-    {"json", json__write, NULL, diff_json__write},     {"html", html__write, NULL, NULL},
+    {"text", text__write, NULL, diff_text__write},
+    {"csv", csv__write, NULL, diff_csv__write},
+    {"json", json__write, NULL, diff_json__write},
+    {"html", html__write, NULL, NULL},
     {"ipm-xml", ipm_xml__write, ipm_xml__check, NULL},
+    {"timeline", trace_events__write, trace_events__check, NULL},
 };
 
 const struct report_format *report__format(const char *name, GError **error)
