@@ -8,8 +8,8 @@
 
 RING(trace_ring, TRACE_RING_BYTES);
 
-/* The loader sets it at the size limit. */
-bool trace_is_full;
+/* From the end of calibration, which would count the cost a second time, to the size limit. */
+bool trace_is_open;
 
 static __always_inline struct thread_state *find_traced_thread(void)
 {
@@ -110,7 +110,7 @@ __noinline int trace_enter(void)
     __u64 since_ns = bpf_ktime_get_ns();
     struct mpi_process *process = find_mpi_process(caller->pid);
     __builtin_memset(&thread->trace, 0, sizeof(thread->trace));
-    if (process && process->layout.abi && !trace_is_full)
+    if (process && process->layout.abi && trace_is_open)
         read_traced_arguments(&thread->trace, caller, process);
     else
         thread->trace.call.flags = TRACE_UNREADABLE;
@@ -241,7 +241,7 @@ __noinline int trace_leave(int end, __u64 end_ns)
     __u64 serial = thread->summary.id.serial;
     bool is_mpi = frame->flags & FRAME_MPI;
     struct mpi_caller *caller = is_mpi ? find_caller(serial) : NULL;
-    if (trace_is_full || end != CALL_RETURNED || !(frame->flags & FRAME_TIMED) ||
+    if (!trace_is_open || end != CALL_RETURNED || !(frame->flags & FRAME_TIMED) ||
         (is_mpi && (!caller || caller->depth != thread->depth))) {
         lose_call(thread, frame, 1);
         return 0;

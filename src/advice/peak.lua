@@ -89,15 +89,15 @@ function peak.charge(profile, claim, routine, seconds)
     return charge(routine, seconds)
 end
 
----"rank 2" or "ranks 0, 3 and 1".
+---"rank 2", "ranks 0, 3 and 1", or the first four and how many more.
 ---@param ranks integer[]
 ---@return string
 local function name_ranks(ranks)
-    local words = {}
-    for i, rank in ipairs(ranks) do
-        words[i] = tostring(rank)
+    if #ranks == 1 then
+        return "rank " .. ranks[1]
     end
-    return (#ranks == 1 and "rank " or "ranks ") .. peak.list(words)
+    local last = #ranks <= 5 and tostring(ranks[#ranks]) or peak.count(#ranks - 4) .. " more"
+    return "ranks " .. table.concat(ranks, ", ", 1, math.min(#ranks - 1, 4)) .. " and " .. last
 end
 
 ---Claims a wait and reports it. The evidence says who waited for whom, and goes on with `detail`.

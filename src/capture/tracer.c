@@ -186,7 +186,7 @@ static void take_call(struct tracer *tracer, const struct tracked *process,
     tracer->bytes += trace__add_event(process->record->trace, &event);
     if (tracer->bytes >= tracer->limit_bytes) {
         tracer->full_ns = MAX(since_start(tracer, record->end_ns), 1);
-        object_of(tracer)->bss->trace_is_full = true;
+        object_of(tracer)->bss->trace_is_open = false;
     }
 }
 
@@ -212,6 +212,7 @@ struct tracer *tracer__new(struct scope *scope, uint32_t limit_mib, GError **err
     tracer->limit_bytes = (uint64_t)limit_mib << 20;
     tracer->caches = g_hash_table_new_full(NULL, NULL, NULL, free_cache);
     tracer->ring = ring_buffer__new(tracer__fd(tracer), on_record, tracer, NULL);
+    object_of(tracer)->bss->trace_is_open = tracer->ring;
     if (tracer->ring)
         return tracer;
     error__fail(error, "cannot map the trace's ring buffer: %s; leave out --trace",
