@@ -1,0 +1,23 @@
+# The programs of the trace's tests, built for each of the two MPI libraries.
+TRACE_TESTS := $(BUILD)/tests/programs/trace
+
+.PHONY: test-programs trace-programs
+test-programs: trace-programs
+trace-programs: $(foreach library,openmpi mpich,$(TRACE_TESTS)/$(library)/waits $(TRACE_TESTS)/$(library)/messages)
+
+# gcc takes MPICH's MPI_STATUSES_IGNORE for an array of no elements.
+TRACE_TEST_FLAGS = -std=gnu11 -O1 -g -Wall -Wextra -Wshadow -Wno-stringop-overflow $(WERROR)
+
+$(TRACE_TESTS)/openmpi/%: tests/programs/trace/%.c
+	@mkdir -p $(@D)
+	mpicc.openmpi $(TRACE_TEST_FLAGS) -o $@ $<
+
+$(TRACE_TESTS)/mpich/%: tests/programs/trace/%.c
+	@mkdir -p $(@D)
+	mpicc.mpich $(TRACE_TEST_FLAGS) -o $@ $<
+
+bench-programs: $(BUILD)/tools/bench/big_trace
+
+$(BUILD)/tools/bench/big_trace: tools/bench/programs/big_trace.c $(call with_uses,profile)
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(filter %.o,$^) $(LIBS)
