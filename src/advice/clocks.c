@@ -38,7 +38,8 @@ struct pair {
 struct survey {
     const struct world *world;
     GHashTable *pairs;
-    double *span_ns; /* by clock: the end of its last step */
+    double *first_ns; /* by clock: the start of its first step */
+    double span_ns;   /* the longest that any clock's steps go on */
 };
 
 struct clocks *clocks__new(uint32_t count)
@@ -92,8 +93,8 @@ static void note_order(struct survey *survey, const struct operation *cause,
     double after = (double)STEP_AT(world, effect->done)->end_ns;
     struct bound bound =
         from < to ? (struct bound){before, after - before} : (struct bound){after, before - after};
-    int stretch =
-        MIN((int)(bound.time_ns / (survey->span_ns[pair->first] + 1) * STRETCHES), STRETCHES - 1);
+    double part = (bound.time_ns - survey->first_ns[pair->first]) / (survey->span_ns + 1);
+    int stretch = (int)CLAMP(part * STRETCHES, 0, STRETCHES - 1);
     if (from < to && bound.ahead_ns < pair->upper[stretch].ahead_ns)
         pair->upper[stretch] = bound;
     if (from > to && bound.ahead_ns > pair->lower[stretch].ahead_ns)
@@ -206,20 +207,34 @@ static void relate_all(const struct clocks *clocks)
     }
 }
 
+static void measure_span(struct survey *survey)
+{
+    const struct world *world = survey->world;
+
+    for (uint32_t i = 0; i < world->clocks->count; i++)
+        survey->first_ns[i] = INFINITY;
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < world->ranks->len; i++) {
+            const struct world_rank *rank = RANK_AT(world, i);
+            double *first_ns = &survey->first_ns[rank->clock];
+
+            if (rank->end_step == rank->first_step)
+                continue;
+            *first_ns = fmin(*first_ns, (double)STEP_AT(world, rank->first_step)->start_ns);
+            survey->span_ns = fmax(survey->span_ns,
+                                   (double)STEP_AT(world, rank->end_step - 1)->end_ns - *first_ns);
+        }
+    }
+}
+
 void clocks__fit(struct clocks *clocks, const struct world *world)
 {
     g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    g_autofree double *span_ns = g_new0(double, clocks->count);
-    struct survey survey = {world, pairs, span_ns};
+    g_autofree double *first_ns = g_new0(double, clocks->count);
+    struct survey survey = {world, pairs, first_ns, 0};
     GHashTableIter each;
 
-    for (guint i = 0; i < world->ranks->len; i++) {
-        const struct world_rank *rank = RANK_AT(world, i);
-
-        if (rank->end_step > rank->first_step)
-            span_ns[rank->clock] =
-                fmax(span_ns[rank->clock], (double)STEP_AT(world, rank->end_step - 1)->end_ns);
-    }
+    measure_span(&survey);
     for (guint i = 0; clocks->count > 1 && i < world->operations->len; i++)
         note_operation(&survey, OPERATION_AT(world, i));
     for (uint32_t i = 0; i < clocks->count; i++) {
@@ -230,7 +245,7 @@ void clocks__fit(struct clocks *clocks, const struct world *world)
     for (void *key; g_hash_table_iter_next(&each, &key, NULL);) {
         struct pair *pair = key;
 
-        fit_pair(pair, fmax(span_ns[pair->first], span_ns[pair->second]));
+        fit_pair(pair, survey.span_ns);
         g_ptr_array_add(clocks->all[pair->first].pairs, pair);
         g_ptr_array_add(clocks->all[pair->second].pairs, pair);
     }

@@ -109,11 +109,16 @@ function peak.report_wait(profile, wait, detail, advice)
     local lost = profile.claim()
     local calls = wait.calls == 1 and "1 call"
         or ("%s calls, up to %s each"):format(peak.count(wait.calls), peak.time(wait.longest_s))
+    local sites = { wait.site }
+    if wait.cause.where ~= wait.site.where or wait.cause.routine ~= wait.site.routine then
+        sites[2] = wait.cause
+    end
+    sites[#sites + 1] = wait.third
     lost:wait(wait.id, wait.site.routine, wait.total_s)
     profile.report {
         lost = lost,
         ranks = wait.ranks,
-        sites = { wait.site, wait.cause, wait.third },
+        sites = sites,
         evidence = ("%s waited %s in %s (%s) for %s to call %s%s."):format(
             name_ranks(wait.ranks):gsub("^r", "R"), peak.time(wait.total_s), wait.site.routine, calls,
             name_ranks(wait.causes), wait.cause.routine, detail),

@@ -22,6 +22,8 @@ static void check_reports(const struct profile *profile, const char *json, int w
     struct report_options as_xml = {.format = report__format("ipm-xml", NULL)};
     FILE *nowhere = fopen("/dev/null", "w");
     report__write(profile, &as_xml, nowhere, NULL); /* which refuses most profiles */
+    report__write(profile, &(struct report_options){.format = report__format("timeline", NULL)},
+                  nowhere, NULL);
     fclose(nowhere);
     g_free(print(profile, "html"));
 }

@@ -69,11 +69,13 @@ static double late_sender(bool faulty)
         if (faulty)
             work_after(1, 1);
         reach(0);
-        MPI_Send(&value, 1, MPI_INT, RANKS - 2, 7, reversed); /* late-sender: cause */
+        /* late-sender: cause */
+        MPI_Send(&value, 1, MPI_INT, RANKS - 2, 7, reversed);
         reach(1);
     } else if (rank == 1 && faulty) {
         reach(0);
-        MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 7, reversed, MPI_STATUS_IGNORE); /* late-sender: site */
+        /* late-sender: site */
+        MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 7, reversed, MPI_STATUS_IGNORE);
     } else if (rank == 1) {
         reach(0);
         MPI_Irecv(&value, 1, MPI_INT, RANKS - 1, 7, reversed, &request);
@@ -91,12 +93,14 @@ static double late_receiver(bool faulty)
         if (!faulty)
             await(1, 1);
         reach(0);
-        MPI_Send(large, LARGE, MPI_CHAR, 1, 0, WORLD); /* late-receiver: site */
+        /* late-receiver: site */
+        MPI_Send(large, LARGE, MPI_CHAR, 1, 0, WORLD);
     } else if (rank == 1) {
         if (faulty)
             work_after(0, 0);
         reach(0);
-        MPI_Irecv(large, LARGE, MPI_CHAR, 0, 0, WORLD, &request); /* late-receiver: cause */
+        /* late-receiver: cause */
+        MPI_Irecv(large, LARGE, MPI_CHAR, 0, 0, WORLD, &request);
         reach(1);
         await(0, 0);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -116,7 +120,8 @@ static double blocked_sender(bool faulty)
     } else if (rank == 1 && faulty) {
         reach(0);
         MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
-        MPI_Send(&value, 1, MPI_INT, 2, 0, WORLD); /* blocked-sender: cause */
+        /* blocked-sender: cause */
+        MPI_Send(&value, 1, MPI_INT, 2, 0, WORLD);
     } else if (rank == 1) {
         MPI_Send(&value, 1, MPI_INT, 2, 0, WORLD);
         reach(0);
@@ -125,7 +130,8 @@ static double blocked_sender(bool faulty)
     } else if (rank == 2) {
         await(1, 0);
         reach(0);
-        MPI_Recv(&value, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE); /* blocked-sender: site */
+        /* blocked-sender: site */
+        MPI_Recv(&value, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
     }
     return lost_until(await(0, 0), 2, 2);
 }
@@ -150,10 +156,12 @@ static double multiple_output(bool faulty)
         if (rank == 0) {
             work_after(1, RANKS - 1);
             reach(other);
-            MPI_Send(&value, 1, MPI_INT, other, 0, WORLD); /* multiple-output: cause */
+            /* multiple-output: cause */
+            MPI_Send(&value, 1, MPI_INT, other, 0, WORLD);
         } else if (rank == other) {
             reach(0);
-            MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE); /* multiple-output: site */
+            /* multiple-output: site */
+            MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
         }
     }
     for (int other = 1; other < RANKS; other++)
@@ -169,12 +177,14 @@ static double wrong_order(bool faulty)
         if (faulty)
             work_after(1, 1);
         reach(0);
-        MPI_Send(&value, 1, MPI_INT, 1, 2, WORLD); /* wrong-order: cause */
+        /* wrong-order: cause */
+        MPI_Send(&value, 1, MPI_INT, 1, 2, WORLD);
         reach(2);
     } else if (rank == 1) {
         await(0, 1);
         reach(0);
-        MPI_Recv(&value, 1, MPI_INT, 0, faulty ? 2 : 1, WORLD, MPI_STATUS_IGNORE); /* wrong-order: site */
+        /* wrong-order: site */
+        MPI_Recv(&value, 1, MPI_INT, 0, faulty ? 2 : 1, WORLD, MPI_STATUS_IGNORE);
         await(0, 2);
         MPI_Recv(&value, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
     }
@@ -193,7 +203,8 @@ static double wait_at_barrier(bool faulty)
     if (!faulty)
         return 0;
     arrive_with_rank_0_last();
-    MPI_Barrier(reversed); /* wait-at-barrier: site, wait-at-barrier: cause */
+    /* wait-at-barrier: site, wait-at-barrier: cause */
+    MPI_Barrier(reversed);
     return lost_until(await(0, 0), 1, RANKS - 1);
 }
 
@@ -207,7 +218,8 @@ static double wait_at_nxn(bool faulty)
         return 0;
     }
     arrive_with_rank_0_last();
-    MPI_Allreduce(&value, &result, 1, MPI_INT, MPI_SUM, WORLD); /* wait-at-nxn: site, wait-at-nxn: cause */
+    /* wait-at-nxn: site, wait-at-nxn: cause */
+    MPI_Allreduce(&value, &result, 1, MPI_INT, MPI_SUM, WORLD);
     return lost_until(await(0, 0), 1, RANKS - 1);
 }
 
@@ -217,7 +229,8 @@ static double late_broadcast(bool faulty)
         arrive_with_rank_0_last();
     else if (rank)
         await(0, 1);
-    MPI_Bcast(&value, 1, MPI_INT, RANKS - 1, reversed); /* late-broadcast: site, late-broadcast: cause */
+    /* late-broadcast: site, late-broadcast: cause */
+    MPI_Bcast(&value, 1, MPI_INT, RANKS - 1, reversed);
     reach(1);
     return faulty ? lost_until(await(0, 0), 1, RANKS - 1) : 0;
 }
@@ -231,7 +244,8 @@ static double early_reduce(bool faulty)
     else if (!faulty && !rank)
         await(RANKS - 1, 1);
     reach(0);
-    MPI_Reduce(&value, &result, 1, MPI_INT, MPI_SUM, 0, WORLD); /* early-reduce: site, early-reduce: cause */
+    /* early-reduce: site, early-reduce: cause */
+    MPI_Reduce(&value, &result, 1, MPI_INT, MPI_SUM, 0, WORLD);
     reach(1);
     for (int other = 1; other < RANKS; other++)
         if (!first || await(other, 0) < first)
@@ -243,10 +257,10 @@ static const struct {
     const char *name;
     double (*run)(bool faulty);
 } patterns[] = {
-    {"late-sender", late_sender},         {"late-receiver", late_receiver},
-    {"blocked-sender", blocked_sender},   {"multiple-output", multiple_output},
-    {"wrong-order", wrong_order},         {"wait-at-barrier", wait_at_barrier},
-    {"wait-at-nxn", wait_at_nxn},         {"late-broadcast", late_broadcast},
+    {"late-sender", late_sender},       {"late-receiver", late_receiver},
+    {"blocked-sender", blocked_sender}, {"multiple-output", multiple_output},
+    {"wrong-order", wrong_order},       {"wait-at-barrier", wait_at_barrier},
+    {"wait-at-nxn", wait_at_nxn},       {"late-broadcast", late_broadcast},
     {"early-reduce", early_reduce},
 };
 

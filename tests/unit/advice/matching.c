@@ -24,7 +24,15 @@ static const char *const names[CALLS] = {
     "MPI_Cancel", "MPI_Request_free"};
 /* clang-format on */
 
-enum fault { NO_FAULT, SHED, DROP, DETACH, LATE, LIMIT, FAULTS };
+enum fault {
+    NO_FAULT,
+    SHED,
+    DROP,
+    DETACH,
+    LATE,
+    LIMIT,
+    FAULTS
+};
 
 struct message {
     int comm, from, tag, sent; /* `from` is a world rank, and `sent` a tick */
@@ -108,7 +116,8 @@ static void record(struct simulation *simulation, int rank, enum call call,
 
 static bool fits(const struct slot *receive, const struct message *message)
 {
-    return receive->comm == message->comm && (receive->peer < 0 || receive->peer == message->from) &&
+    return receive->comm == message->comm &&
+           (receive->peer < 0 || receive->peer == message->from) &&
            (receive->tag < 0 || receive->tag == message->tag);
 }
 
@@ -165,8 +174,12 @@ static struct trace_event arguments_of(const struct slot *slot, int rank, int64_
 {
     int peer = local_rank(slot->comm, slot->peer);
 
-    return (struct trace_event){.comm = comm_handle(slot->comm, rank), .request = request,
-                                .peer = peer, .source = peer, .tag = slot->tag, .source_tag = slot->tag};
+    return (struct trace_event){.comm = comm_handle(slot->comm, rank),
+                                .request = request,
+                                .peer = peer,
+                                .source = peer,
+                                .tag = slot->tag,
+                                .source_tag = slot->tag};
 }
 
 static void add_status(struct simulation *simulation, const struct slot *slot,
@@ -238,8 +251,12 @@ static void add_fault(struct simulation *simulation, struct node *node)
     node->to = node->fault == LIMIT ? MOST_TICKS : node->from + 1 + pick(simulation, ACTIONS / 4);
 
     uint64_t from_ns = time_at(node, node->from), to_ns = time_at(node, node->to);
-    struct gap gap = {0, node->fault == SHED ? node->shed : PROFILE_NONE,
-                      node->fault == LATE ? GAP_LATE : GAP_SHED, false, from_ns, to_ns - from_ns};
+    struct gap gap = {0,
+                      node->fault == SHED ? node->shed : PROFILE_NONE,
+                      node->fault == LATE ? GAP_LATE : GAP_SHED,
+                      false,
+                      from_ns,
+                      to_ns - from_ns};
     if (node->fault == DROP || node->fault == LIMIT)
         trace__add_loss(node->process->trace,
                         &(struct trace_loss){0, 1, from_ns, to_ns, true, from_ns});
@@ -270,8 +287,10 @@ static void act(struct simulation *simulation)
         record(simulation, rank, INIT, (struct trace_event){.flags = TRACE_SEES_ALL}, NULL);
         for (int comm = 1; comm < COMMS; comm++)
             record(simulation, rank, comm == 1 ? DUP : SPLIT,
-                   (struct trace_event){.comm = TRACE_WORLD, .new_comm = comm_handle(comm, rank),
-                                        .new_rank = local_rank(comm, rank), .new_size = RANKS,
+                   (struct trace_event){.comm = TRACE_WORLD,
+                                        .new_comm = comm_handle(comm, rank),
+                                        .new_rank = local_rank(comm, rank),
+                                        .new_size = RANKS,
                                         .new_leader = local_rank(comm, 0)},
                    NULL);
     }
@@ -319,7 +338,8 @@ static int posting_tick(const struct simulation *simulation, const struct world 
 {
     const struct operation *operation = OPERATION_AT(world, index);
 
-    return tick_at(&simulation->nodes[operation->rank], STEP_AT(world, operation->posted)->start_ns);
+    return tick_at(&simulation->nodes[operation->rank],
+                   STEP_AT(world, operation->posted)->start_ns);
 }
 
 static void check_clocks(const struct simulation *simulation, const struct world *world)
@@ -408,7 +428,7 @@ static void no_gap_gives_a_wrong_match(void **state)
 static void clocks_are_found_within_the_doubt_that_is_stated(void **state)
 {
     (void)state;
-    assert_true(try_seeds((struct trial){.own_clocks = true}, 200).related > 190);
+    assert_in_range(try_seeds((struct trial){.own_clocks = true}, 200).related, 190, 200);
 }
 
 int main(void)

@@ -1,5 +1,5 @@
-/* big_trace EVENTS FILE: saves the trace of a halo exchange with a reduction, by 64 ranks on 4 nodes
- * whose clocks differ. In each round another rank is late. */
+/* big_trace EVENTS FILE: saves the trace of a halo exchange with a reduction, by 64 ranks on 4
+ * nodes whose clocks differ. In each round another rank is late. */
 #include "profile/store.h"
 #include "profile/trace.h"
 
@@ -11,7 +11,15 @@
 #define ROUND_NS 1000000
 #define EVENTS_PER_ROUND 10
 
-enum call { INIT, IRECV, ISEND, WAITALL, ALLREDUCE, FINALIZE, CALLS };
+enum call {
+    INIT,
+    IRECV,
+    ISEND,
+    WAITALL,
+    ALLREDUCE,
+    FINALIZE,
+    CALLS
+};
 
 static const char *const names[CALLS] = {"MPI_Init",    "MPI_Irecv",     "MPI_Isend",
                                          "MPI_Waitall", "MPI_Allreduce", "MPI_Finalize"};
