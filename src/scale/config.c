@@ -56,6 +56,16 @@ static char *without_comment(char *value)
     return g_strstrip(value);
 }
 
+static char *without_quotes(char *value)
+{
+    char *closing = *value && strchr("\"'", *value) ? strchr(value + 1, *value) : NULL;
+
+    if (!closing || closing[1])
+        return value;
+    *closing = '\0';
+    return value + 1;
+}
+
 static bool start_section(struct config *config, char *line, GError **error)
 {
     char *end = strchr(without_comment(line), ']');
@@ -92,7 +102,8 @@ static bool read_line(struct config *config, char *line, unsigned number, GError
     if (!separator)
         return error__usage(error, "'%.40s' is not a setting; write key = value", line);
 
-    char *value = design__is_command(key) ? separator + 1 : without_comment(separator + 1);
+    char *value =
+        design__is_command(key) ? separator + 1 : without_quotes(without_comment(separator + 1));
     struct entry entry = {config->section, g_string_chunk_insert_const(config->names, key),
                           g_string_new(g_strstrip(value)), number, indent};
 

@@ -126,16 +126,6 @@ static bool set_text(char **text, const char *value)
     return true;
 }
 
-/* Without quotation marks around all of it, which would end those in CFLAGS='{0}'. */
-static bool set_word(char **text, const char *value)
-{
-    bool is_quoted =
-        *value && strchr("\"'", *value) && strchr(value + 1, *value) == value + strlen(value) - 1;
-    g_autofree char *bare = g_strndup(value + is_quoted, strlen(value) - 2 * is_quoted);
-
-    return set_text(text, g_strdelimit(bare, "\n", ' '));
-}
-
 static bool set_baseline(struct design *design, const char *text, GError **error)
 {
     static const char *const names[] = {"full", "quick", "none"};
@@ -164,9 +154,9 @@ bool design__set(struct design *design, const char *key, const char *value, GErr
     if (g_str_equal(key, "baseline"))
         return set_baseline(design, value, error);
     if (g_str_equal(key, "cflags"))
-        return set_word(&design->cflags, value);
+        return set_text(&design->cflags, value);
     if (g_str_equal(key, "program"))
-        return set_word(&design->program, value);
+        return set_text(&design->program, value);
     if (g_str_equal(key, "clean"))
         return set_text(&design->clean, value);
     if (g_str_equal(key, "build"))
@@ -186,7 +176,7 @@ bool design__needs_sizes(const struct design *design)
 
 char *design__flags(const struct design *design, const char *level)
 {
-    g_auto(GStrv) words = g_strsplit_set(design->cflags ?: "", " \t", -1);
+    g_auto(GStrv) words = g_strsplit_set(design->cflags ?: "", " \t\n", -1);
     GString *flags = g_string_new(NULL);
     bool has_level = false, has_debug = false;
 

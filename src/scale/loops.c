@@ -46,13 +46,17 @@ static struct loop *loop_at(struct reader *reader, const GMatchInfo *remark)
 
 static const char *after(const char *text, const char *start)
 {
-    return g_str_has_prefix(text, start) ? text + strlen(start) : NULL;
+    return strncmp(text, start, strlen(start)) != 0 ? NULL : text + strlen(start);
 }
 
 /* What follows a colon is in GCC's inner language, and the full stop is not always there. */
-static char *plain_reason(const char *text)
+static char *plain_reason(const char *reason)
 {
-    const char *reason = after(text, "not vectorized: ") ?: after(text, "not vectorized, ") ?: text;
+    if (g_str_has_prefix(reason, "not vectorized")) {
+        reason += strlen("not vectorized");
+        reason += strspn(reason, ":, ");
+    }
+
     const char *colon = strstr(reason, ": ");
     size_t length = colon ? (size_t)(colon - reason) : strlen(reason);
 

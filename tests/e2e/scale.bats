@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # peak-bpf scale. Where times matter the program sleeps, and --cores lets all its threads count.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 
 load common
 load core

@@ -27,7 +27,8 @@ static double total_heat(long n, const double *plate)
 
 int main(void)
 {
-    long side = strtol(getenv("N") ? getenv("N") : "1000", NULL, 10);
+    const char *size = getenv("N");
+    long side = size ? strtol(size, NULL, 10) : 1000;
     double *plates = side > 0 && side < 1000000 ? malloc(2 * side * side * sizeof(double)) : NULL;
 
     if (!plates)

@@ -35,7 +35,8 @@ static long count_inside(long n, double width, double height)
 
 int main(void)
 {
-    long points = strtol(getenv("N") ? getenv("N") : "1000", NULL, 10);
+    const char *size = getenv("N");
+    long points = size ? strtol(size, NULL, 10) : 1000;
 
     if (points < 1)
         return fprintf(stderr, "mandel: N is not a number of points\n") > 0;

@@ -21,7 +21,8 @@ static void multiply(long n, const double *a, const double *b, double *restrict 
 
 int main(void)
 {
-    long order = strtol(getenv("N") ? getenv("N") : "1000", NULL, 10);
+    const char *size = getenv("N");
+    long order = size ? strtol(size, NULL, 10) : 1000;
     double *a = order > 0 && order < 1000000 ? calloc(3 * order * order, sizeof(*a)) : NULL;
 
     if (!a)

@@ -61,6 +61,7 @@ TEST(a_file_means_the_same_however_it_is_saved)
         {"'{0}'", "{0}"},
         {"{0} N={1} ./{2}", "{} N={} ./{}"},
         {"N={1}", "N={size}"},
+        {"100,350,100", "'100,350,100'"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
