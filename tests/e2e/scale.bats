@@ -57,7 +57,7 @@ has_ended() {
         study --threads 1,2,4 --cores 4 --count 2 ./sleeper 450 1050 0
         delays='[.runs[] | .wall_s - 0.45 - 1.05 / .threads]'
         holds "$delays | length == 6 and min >= 0"
-        if holds "$delays | max < 0.15"; then break; fi
+        if holds "$delays | max < 0.08"; then break; fi
         ((attempt < 3)) || skip "the machine is too loaded even to sleep on time"
     done
     holds '.serial_fraction > 0.2 and .serial_fraction < 0.4'
