@@ -68,13 +68,14 @@ return {
             end
             if first then
                 local lost, factor = profile.claim(), largest_factor(length)
+                local flaw = factor == length and length < 1e6 and "is prime" or "has the factor " .. factor
                 peak.charge(profile, lost, routine, saved_s)
                 profile.report {
                     lost = lost,
                     routines = { routine },
-                    evidence = ("%s took %s in %s with %s, and %d has the factor %d.%s"):format(routine.name,
+                    evidence = ("%s took %s in %s with %s, and %d %s.%s"):format(routine.name,
                         peak.time(first.total_s, routine.exact), peak.calls(routine, first.calls), first.text, length,
-                        factor, others > 0 and (" Other sizes like it: %d."):format(others) or ""),
+                        flaw, others > 0 and (" Other sizes like it: %d."):format(others) or ""),
                     advice = ("Change the length from %d to %d, which has no factor above 7. Choose the grid so, or "
                         .. "pad with zeros where the method allows it, as in a convolution."):format(
                         length, next_good_size(length)),
