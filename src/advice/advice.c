@@ -4,9 +4,10 @@
 #include "base/clock.h"
 #include "profile/amount.h"
 
-/* A finding is trivial if it loses less than either. */
+/* A finding is trivial below these. Any two ranks wait a little for each other. */
 #define LEAST_SHARE 0.01
-#define LEAST_NS (5 * MILLISECOND)
+#define LEAST_MEASURED_NS (5 * MILLISECOND)
+#define LEAST_ESTIMATED_NS MILLISECOND
 
 struct sitting {
     struct inquiry inquiry;
@@ -72,15 +73,31 @@ static void release(void *part, void *prepared, void *unused)
         ((const struct api_part *)part)->release(prepared);
 }
 
-static bool is_trivial(struct figure lost, uint64_t run_ns)
+/* Starting and ending MPI can be most of a short trial, and is nothing beside a real job. */
+static uint64_t working_time(const struct summary *whole)
+{
+    uint64_t ns = whole->run_ns;
+
+    for (guint i = 0; i < whole->routines->len; i++) {
+        const struct routine_summary *row = whole->routines->pdata[i];
+
+        if (mpi_call__is_outside_wall(row->routine->name))
+            ns = amount__less(ns, row->run_self.ns);
+    }
+    return ns;
+}
+
+static bool is_trivial(struct figure lost, uint64_t working_ns)
 {
     return lost.quality != QUALITY_UNKNOWN &&
-           (lost.ns < LEAST_NS || (double)lost.ns < LEAST_SHARE * (double)run_ns);
+           (lost.ns < (lost.quality == QUALITY_EXACT ? LEAST_MEASURED_NS : LEAST_ESTIMATED_NS) ||
+            (double)lost.ns < LEAST_SHARE * (double)working_ns);
 }
 
 static void take_findings(struct sitting *sitting, const struct rule *rule, GHashTable *kept_claims)
 {
     struct inquiry *inquiry = &sitting->inquiry;
+    uint64_t working_ns = working_time(inquiry->whole);
 
     for (guint i = 0; i < inquiry->notes->len; i++)
         g_ptr_array_add(inquiry->advice->notes, g_strdup(inquiry->notes->pdata[i]));
@@ -90,7 +107,7 @@ static void take_findings(struct sitting *sitting, const struct rule *rule, GHas
 
         if (!finding->lost.ns && finding->lost.quality != QUALITY_UNKNOWN)
             continue;
-        if (!sitting->keeps_trivial && is_trivial(finding->lost, inquiry->whole->run_ns)) {
+        if (!sitting->keeps_trivial && is_trivial(finding->lost, working_ns)) {
             inquiry->advice->trivial++;
             continue;
         }

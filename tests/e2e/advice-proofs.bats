@@ -145,6 +145,13 @@ saves() {
     silent load-imbalance
 }
 
+@test "load-imbalance gives way to the wait that a trace measures" {
+    use_mpi openmpi
+    try --exact --trace -g MPI -- "${MPIRUN[@]}" 2 "$PROOFS/load-imbalance" fault
+    jq -e '.findings[0] | .rule == "wait-at-barrier" and .lost_quality == "exact"' advice.json
+    silent load-imbalance
+}
+
 @test "small-messages, also once the routines are shed" {
     use_mpi openmpi
     profile -g MPI -- "${MPIRUN[@]}" 2 "$PROOFS/small-messages" fault 300000

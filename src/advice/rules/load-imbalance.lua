@@ -1,4 +1,5 @@
 local LEAST_IMBALANCE = 0.1 -- how far the mean is below the most, as a share of the most
+local JITTER_S = 0.01 -- the scheduler alone can set them this far apart
 local LEAST_UNEXPLAINED = 0.25 -- less than this share, beyond the waits that a trace measured, is noise
 
 ---Ranks or threads that should share the work evenly.
@@ -35,7 +36,7 @@ local function weigh(team, noun, place)
         idle_s, least_s = idle_s + most_s - busy_s, math.min(least_s, busy_s)
         idlers[#idlers + 1] = busy_s < (1 - LEAST_IMBALANCE) * most_s and team.ids[i] or nil
     end
-    if not team.telling or idle_s / #team.ids <= math.max(LEAST_IMBALANCE * most_s, team.error_s) then
+    if not team.telling or idle_s / #team.ids <= math.max(LEAST_IMBALANCE * most_s, team.error_s, JITTER_S) then
         return 0, "", {}
     end
     return idle_s, ("%s %d spent %s %s, while the mean of all %s was %s and the least %s."):format(noun,

@@ -2,6 +2,8 @@ local SMALL_BYTES = 1024
 local MANY, MANY_BEFORE_SHED = 1000, 100 -- for each thread
 -- What a call takes beyond this is a wait for another rank, which fewer messages would not end.
 local LATENCY_S = 10e-6
+-- A call that only queues its message returns sooner, and a later one waits for the queue.
+local LEAST_LATENCY_S = 1e-6
 local SAVING = 0.9
 
 local KINDS = {
@@ -39,10 +41,10 @@ end
 local function latency(profile, routine)
     local short_s, all_s = 0, 0
     for _, duration in ipairs(profile.durations(routine)) do
-        short_s = short_s + duration.calls * math.min(duration.each_s, LATENCY_S)
+        short_s = short_s + duration.calls * math.min(math.max(duration.each_s, LEAST_LATENCY_S), LATENCY_S)
         all_s = all_s + duration.calls * duration.each_s
     end
-    local seconds = all_s > 0 and routine.self_s * short_s / all_s or routine.self_s
+    local seconds = all_s > 0 and routine.self_s * math.min(short_s / all_s, 1) or routine.self_s
     return routine.complete and math.min(seconds, routine.calls * LATENCY_S) or seconds
 end
 

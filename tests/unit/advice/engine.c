@@ -64,7 +64,7 @@ TEST(claims_that_come_to_nothing_are_given_back)
 {
     save_rule("unreported.lua", 1, "profile.claim():time('dgemm_', 1)");
     save_rule("trivial.lua", 1,
-              "local c = profile.claim() c:time('dgemm_', .39) profile.report{lost = c, " TEXTS
+              "local c = profile.claim() c:time('dgemm_', .3) profile.report{lost = c, " TEXTS
               "}");
     save_rule("broken.lua", 1,
               "local c = profile.claim() c:time('dgemm_', 2) profile.report{lost = c, " TEXTS "}"
@@ -80,8 +80,8 @@ TEST(claims_that_come_to_nothing_are_given_back)
         assert_string_not_equal(advice->notes->pdata[i], "n");
 
     AUTO_ADVICE all = advise(true);
-    assert_lost(all, "trivial", 0.39);
-    assert_lost(all, "last", 11.61);
+    assert_lost(all, "trivial", 0.3);
+    assert_lost(all, "last", 11.7);
 }
 
 TEST(a_wait_is_charged_once)
