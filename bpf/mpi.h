@@ -136,6 +136,9 @@ __noinline int mpi_follow_process(__u64 serial, __u64 return_address)
         process->init_ns = caller->init_ns;
     if (!process->has_called)
         process->has_called = true;
+    if (!process->first_call_ns && action != ACTION_INIT &&
+        return_address - process->layout.code_start >= process->layout.code_size)
+        process->first_call_ns = bpf_ktime_get_ns();
     caller->call.region = current_region(caller, process);
     if (action == ACTION_PCONTROL)
         mpi_pcontrol(serial);
@@ -168,7 +171,7 @@ static __always_inline int read_mpi_arguments(struct mpi_caller *caller, __u64 s
     mpi_read_envelope(serial);
     if (call->bytes == BYTES_NONE)
         return 0;
-    call->bytes = mpi_call_bytes(serial);
+    call->bytes = call->room = mpi_call_bytes(serial);
     /* The size of a buffer does not tell how much arrives. */
     if (call->bytes && is_receive(signature))
         call->bytes = BYTES_UNKNOWN;

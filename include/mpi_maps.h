@@ -103,9 +103,11 @@ struct mpi_process {
 
     /* Written by the BPF side. */
     __u8 has_called, has_regions, has_requests, missed_region;
+    __u8 lost_region; /* an opening was seen, but could not be recorded */
     struct mpi_world world;
     __u64 init_ns, finalize_ns;
-    __u64 region; /* the main thread's */
+    __u64 first_call_ns; /* of the program's own, other than MPI_Init */
+    __u64 region;        /* the main thread's */
     __u32 region_epoch, first_region_epoch;
 };
 
@@ -125,6 +127,9 @@ enum mpi_memory {
 #define BYTES_UNKNOWN (-1)
 #define BYTES_NONE (-2)
 #define BYTES_ANY (-3) /* in the key of an overflow entry */
+#define BYTES_UP_TO                                                                                \
+    (-4) /* in a key, less the bucket of a buffer: unknown, but they fit in that                   \
+          */
 
 /* In place of a world rank. The values are those of enum mpi_partner. */
 #define RANK_NONE (-1)
@@ -138,6 +143,7 @@ struct mpi_call {
     __u64 row, region;
     __u64 comm; /* the handle; 0 if there is none */
     __s64 bytes, ns;
+    __s64 room; /* in the buffer of a receive; not positive if that is unknown */
     __s32 partner;
     __s32 peer, tag; /* as the program gave them */
     __u32 is_send;
@@ -172,6 +178,12 @@ static inline __attribute__((always_inline)) __s64 size_bucket(__s64 bytes)
     return bytes & ~(below & ~(bytes >> 63));
 }
 
+static inline __attribute__((always_inline)) __s64 call_bucket(const struct mpi_call *call)
+{
+    return call->bytes == BYTES_UNKNOWN && call->room > 0 ? BYTES_UP_TO - size_bucket(call->room)
+                                                          : size_bucket(call->bytes);
+}
+
 struct mpi_sums {
     __u64 calls, timed_calls, total_ns, min_ns, max_ns, bytes, unsized_calls;
     struct mpi_key previous; /* of the same thread and table; a row of 0 ends the chain */
@@ -191,6 +203,7 @@ struct mpi_region_sums {
     __u64 open;    /* in so many threads */
     __u64 wall_ns; /* the times of closing, less those of opening */
     __u64 epoch;
+    __u64 was_closed; /* until then, the name may be whatever lay behind MPI_Pcontrol(1) */
     char name[REGION_NAME_SIZE];
 };
 

@@ -40,6 +40,8 @@ static void free_member(void *pointer)
 
     g_free(member->world);
     g_free(member->command);
+    g_clear_pointer(&member->waiting, process__free);
+    g_clear_pointer(&member->waiting_regions, g_array_unref);
     g_free(member);
 }
 

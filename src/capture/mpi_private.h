@@ -9,6 +9,10 @@ struct mpi_member {
     enum mpi_abi abi;
     char *world, *command;
     uint32_t size;
+    /* Entries of ended threads, in regions that have yet to close; NULL until there are any. Their
+     * `region` is an index into the hashes. */
+    struct process *waiting;
+    GArray *waiting_regions;
 };
 
 struct mpi {

@@ -80,7 +80,9 @@ struct mpi_entry {
     uint32_t region; /* index into profile.regions; PROFILE_NONE outside all */
     int32_t partner;
     enum mpi_size size;
-    uint64_t bucket; /* a call's bytes, with all but their top three bits cleared */
+    /* A call's bytes, with all but their top three bits cleared. If they are unknown, those of the
+     * buffer that they fit in, or 0. */
+    uint64_t bucket;
 
     uint64_t calls, timed_calls, total_ns, min_ns, max_ns, bytes;
 };
@@ -92,6 +94,10 @@ struct mpi_pair {
     uint64_t messages, bytes, total_ns;
     uint64_t unsized_messages; /* of `messages`: their bytes are not known */
 };
+
+/* Stands for the regions whose names were not learnt. A process that has a struct mpi_region for it
+ * may have entered any region more often than it shows. */
+#define UNKNOWN_REGION "(unknown)"
 
 /* A stretch between MPI_Pcontrol(1, name) and MPI_Pcontrol(-1, name). */
 struct mpi_region {
