@@ -118,7 +118,7 @@ void links__wait(void)
 
 bool links__are_closing(void)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     return detaching;
 }

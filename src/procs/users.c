@@ -46,7 +46,7 @@ static gboolean has_no_name(void *uid, void *name, void *unused)
 void users__ask(int64_t uid)
 {
     static gint64 retry_us;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     if (!names)
         names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -70,7 +70,7 @@ void users__ask(int64_t uid)
 
 void users__wait(uint64_t until_ns)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     while (questions.length && g_cond_wait_until(&answered, &lock, until_ns / 1000))
         continue;
@@ -78,7 +78,7 @@ void users__wait(uint64_t until_ns)
 
 char *users__name(int64_t uid)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     const char *name = names ? g_hash_table_lookup(names, GUINT_TO_POINTER(uid)) : NULL;
 
     return name ? g_strdup(name) : g_strdup_printf("%" G_GINT64_FORMAT, uid);
