@@ -83,8 +83,7 @@ static const char *const texts[] = {
         "Usage: peak-bpf advise [OPTIONS] PROFILE...\n"
         "\n"
         "      --format FORMAT     text (default) or json\n"
-        "      --all               also list findings under 1% of the run or under 5 "
-        "ms\n" RULES_OPTION "\n"
+        "      --all               also list the trivial findings\n" RULES_OPTION "\n"
         "Example:\n"
         "  peak-bpf advise node1.peak node2.peak\n",
     [COMMAND_LIST] =
