@@ -89,7 +89,7 @@ __noinline int record_mpi_call(__u64 serial)
     const struct mpi_call *call = &caller->finished;
     caller->key.row = call->row;
     caller->key.region = call->region;
-    caller->key.bucket = size_bucket(call->bytes);
+    caller->key.bucket = call_bucket(call);
     caller->key.partner = call->partner;
     add_finished(caller, &mpi_entries, TABLE_ENTRIES);
     return 0;
