@@ -14,7 +14,7 @@
 #define RULES_OPTION "      --rules DIR         add or replace advice rules with DIR/*.lua\n"
 
 #define OUTPUT_OPTIONS                                                                             \
-    "      --format FORMAT     text (default), csv, json, html or ipm-xml\n"                       \
+    "      --format FORMAT     text (default), csv, json, html, ipm-xml or timeline\n"             \
     "      --all               list every routine in the text report\n" RULES_OPTION
 
 static const char *const texts[] = {
@@ -49,6 +49,8 @@ static const char *const texts[] = {
         "      --attach HOW        auto (default), session, multi or tracefs\n"
         "      --hook WHEN         auto (default), on or off: hold a command's processes\n"
         "                          through LD_AUDIT until new libraries are probed\n"
+        "      --trace             keep each call with its times, for advise and timeline\n"
+        "      --trace-size MIB    the same, up to this size (64)\n"
         "      --table-size ROWS   room for pairs of live thread and routine (40960)\n"
         "  -h, --help, --version\n"
         "\n"
