@@ -123,7 +123,8 @@ END
 }
 
 @test "a profile without MPI has no IPM log, and a name that cannot be made stops the run" {
-    run -1 "$PEAK" report --format ipm-xml "$ROOT/tests/samples/profile-v1.peak"
+    printf '%s\n' '{"format":"peak-bpf-profile","version":1,"records":{}}' '{"type":"end"}' >empty.peak
+    run -1 "$PEAK" report --format ipm-xml empty.peak
     [[ $output == "peak-bpf: --format ipm-xml: the profile holds no MPI calls;"* ]]
     run ! "$PEAK" -o 'job.%r.peak' -- touch ran
     [[ $output == *"%r needs a rank"* ]]

@@ -96,11 +96,15 @@ two_processes() {
 @test "--help shows every command and option, with examples, in 80 columns" {
     "$PEAK" --help >usage 2>messages
     [ ! -s messages ]
-    for word in report list doctor --target --group --target-file --cost --overhead --exact --returns \
+    local commands=(top monitor report diff advise scale list doctor)
+    for word in "${commands[@]}" -a --cgroup --trace --target --group --target-file --cost --overhead --exact --returns \
         --duration --output --format PEAK_TARGET PEAK_COST; do
         grep -qwe "$word" usage
     done
     grep 'sudo .*peak-bpf' usage
+    for word in "${commands[@]}"; do
+        "$PEAK" "$word" --help | tee -a usage | grep "^Usage: peak-bpf $word"
+    done
     [ "$(wc -L <usage)" -le 80 ]
 }
 
