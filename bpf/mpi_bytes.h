@@ -150,6 +150,12 @@ static __always_inline int is_in_place(const struct thread_state *thread,
     return read_argument(thread, signature->buffer, &buffer) ? buffer == IN_PLACE(process) : -1;
 }
 
+/* MPI_Sendrecv and its kin have the receive's arguments between the send's tag and communicator. */
+static __always_inline bool sends_and_receives(const struct mpi_signature *signature)
+{
+    return signature->action == ACTION_SEND && signature->comm != signature->tag + 1;
+}
+
 __noinline __s64 mpi_call_bytes(__u64 serial)
 {
     struct mpi_caller *caller = find_caller(serial);
@@ -159,8 +165,11 @@ __noinline __s64 mpi_call_bytes(__u64 serial)
     if (!thread)
         return BYTES_UNKNOWN;
 
-    /* The root of an intercommunicator has no block of its own to gather or scatter. */
+    /* With its send gone, such a call is no message of 0 bytes. */
     const struct mpi_signature *signature = &caller->signature;
+    if (caller->call.partner == RANK_NULL && sends_and_receives(signature))
+        return BYTES_NONE;
+    /* The root of an intercommunicator has no block of its own to gather or scatter. */
     if (caller->call.partner == RANK_NULL ||
         (signature->buffer != NO_ARGUMENT && caller->call.peer == ROOT(process)))
         return 0;

@@ -5,22 +5,42 @@
 #include "fields.h"
 #include "mpi_tables.h"
 
-/* MPI itself never reads the name, so its pages may not be in memory yet. */
+/* The bits of mpi_process.lost_region. */
+#define LOST_ROOM 1
+#define LOST_OTHERWISE 2
+
+struct mm_struct___image {
+    unsigned long start_code, end_data;
+} __attribute__((preserve_access_index));
+
+/* Whether the address is in the executable's own text, constants or initialised data. */
+__noinline int mpi_is_in_program(__u64 address)
+{
+    struct task_struct *task = current_task();
+    struct mm_struct___image *mm = (void *)BPF_CORE_READ(task, mm);
+
+    return address >= BPF_CORE_READ(mm, start_code) && address < BPF_CORE_READ(mm, end_data);
+}
+
+/* MPI itself never reads the name, so its pages may not be in memory yet. But the address may be
+ * anything, and to wait for a page elsewhere, such as one under userfaultfd, can take for ever. */
 static __always_inline bool read_name(char *name, __u64 address)
 {
-    char byte;
+    for (int i = 0; i < 2; i++) {
+        __u64 end = address + i * (REGION_NAME_SIZE - 1);
 
-    if (!read_user(&byte, 1, address))
-        return false;
-    return bpf_probe_read_user_str(name, REGION_NAME_SIZE, (void *)address) > 0 ||
-           (read_user(&byte, 1, address + REGION_NAME_SIZE - 1) &&
-            bpf_probe_read_user_str(name, REGION_NAME_SIZE, (void *)address) > 0);
+        if (bpf_probe_read_user_str(name, REGION_NAME_SIZE, (void *)address) > 0)
+            return true;
+        if (!may_sleep || !mpi_is_in_program(end) || !read_user(name, 1, end))
+            return false;
+    }
+    return bpf_probe_read_user_str(name, REGION_NAME_SIZE, (void *)address) > 0;
 }
 
 /* Reads the name into the scratch space. 0 if the argument is no text: the standard's
  * MPI_Pcontrol(1) has none, and leaves anything in its register. */
 static __always_inline __u64 read_region(struct mpi_caller *caller, struct mpi_process *process,
-                                         __u64 address, __u32 epoch)
+                                         __u64 address, __u32 epoch, bool opens)
 {
     struct mpi_region_sums *fresh = &caller->scratch.region;
     __u64 hash = epoch;
@@ -28,8 +48,8 @@ static __always_inline __u64 read_region(struct mpi_caller *caller, struct mpi_p
     __builtin_memset(fresh, 0, sizeof(*fresh));
     fresh->epoch = epoch;
     if (!read_name(fresh->name, address)) {
-        if (!may_sleep && address >= PAGE_SIZE)
-            process->missed_region = true;
+        if (!opens && address >= PAGE_SIZE)
+            process->lost_region |= LOST_OTHERWISE;
         return 0;
     }
     if ((__u8)fresh->name[0] < ' ')
@@ -88,12 +108,14 @@ static __always_inline __u64 current_region(const struct mpi_caller *caller,
     return process->first_region_epoch == epoch ? REGION_NONE : REGION_UNKNOWN;
 }
 
-static __always_inline bool open_region(struct mpi_caller *caller, __u64 serial,
+/* Once the table was full no region is added: it might be the lost one, with a part of its time. */
+static __always_inline bool open_region(struct mpi_caller *caller, __u64 serial, bool was_full,
                                         const struct mpi_region_key *key)
 {
     __u64 count = caller->region_count;
 
-    bpf_map_update_elem(&mpi_regions, key, &caller->scratch.region, BPF_NOEXIST);
+    if (!was_full)
+        bpf_map_update_elem(&mpi_regions, key, &caller->scratch.region, BPF_NOEXIST);
 
     struct mpi_region_sums *sums = bpf_map_lookup_elem(&mpi_regions, key);
     if (count >= REGION_DEPTH)
@@ -116,6 +138,8 @@ static __always_inline bool close_region(__u64 serial, const struct mpi_region_k
     struct mpi_region_sums *sums = bpf_map_lookup_elem(&mpi_regions, key);
     int place = mpi_find_region(serial, key->region);
 
+    if (sums)
+        sums->was_closed = true;
     if (place < 0)
         return false;
     mpi_remove_region(serial, place);
@@ -138,7 +162,8 @@ __noinline int mpi_pcontrol(__u64 serial)
         ((int)level != 1 && (int)level != -1) || !read_argument(thread, 1, &name))
         return 0;
 
-    struct mpi_region_key key = {caller->pid, read_region(caller, process, name, epoch)};
+    bool opens = (int)level == 1;
+    struct mpi_region_key key = {caller->pid, read_region(caller, process, name, epoch, opens)};
     if (!key.region)
         return 0;
     if (!process->has_regions)
@@ -147,7 +172,9 @@ __noinline int mpi_pcontrol(__u64 serial)
     if (caller->region_epoch != epoch)
         caller->region_count = 0;
     caller->region_epoch = epoch;
-    if (!((int)level == 1 ? open_region(caller, serial, &key) : close_region(serial, &key)))
+    if (opens && !open_region(caller, serial, process->lost_region & LOST_ROOM, &key))
+        process->lost_region |= caller->region_count < REGION_DEPTH ? LOST_ROOM : LOST_OTHERWISE;
+    if (!opens && !close_region(serial, &key))
         process->missed_region = true;
     if (thread->summary.id.tid == caller->pid) {
         process->region = own_region(caller);

@@ -31,10 +31,14 @@ static __always_inline void take_status(const struct mpi_process *process,
 
     if (!read_status(process, address, caller->status_fields, &status))
         return;
-    if (status.cancelled) {
+    /* Only a kept receive on a communicator can be cancelled. File reads leave that field as it
+     * was. */
+    if (status.cancelled && call->comm && call->pid) {
         call->bytes = 0;
         return;
     }
+    if (call->room > 0 && status.bytes > call->room)
+        return;
     if (call->comm && ((status.source != call->peer && call->partner != RANK_ANY) ||
                        (status.tag != call->tag && call->tag != ANY_TAG) || status.source < 0))
         return;
@@ -153,7 +157,7 @@ __noinline __u64 mpi_completed_request(__u64 serial, __u64 number, int is_narrow
     return is_narrow ? caller->scratch.halves[index] : caller->scratch.words[index];
 }
 
-/* Adds a persistent request to the call that has started it. */
+/* Adds a persistent request to the call that has started it. A receive adds no bytes. */
 __noinline int mpi_start_request(__u64 serial, __u64 index)
 {
     struct mpi_caller *caller = find_caller(serial);
@@ -176,8 +180,8 @@ __noinline int mpi_start_request(__u64 serial, __u64 index)
     message->ns =
         call->ns < 0 ? NOT_TIMED : (__s64)((__u64)call->ns / (__u32)caller->request_count);
     call->partner = !index || call->partner == message->partner ? message->partner : RANK_NONE;
-    if (message->bytes == BYTES_UNKNOWN)
-        call->bytes = BYTES_UNKNOWN;
+    if (!index || call->bytes == BYTES_NONE || message->bytes == BYTES_UNKNOWN)
+        call->bytes = message->bytes;
     else if (call->bytes >= 0 && message->bytes > 0)
         call->bytes += message->bytes;
     return record_mpi_message(serial);

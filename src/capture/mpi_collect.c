@@ -9,8 +9,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 
-#define UNKNOWN_REGION "(unknown)"
-
 G_STATIC_ASSERT(RANK_NONE == PARTNER_NONE && RANK_UNKNOWN == PARTNER_UNKNOWN &&
                 RANK_NULL == PARTNER_NULL && RANK_ANY == PARTNER_ANY);
 
@@ -20,27 +18,70 @@ struct reading {
     struct profile *profile;
 };
 
+static struct mpi_member *find_member(const struct mpi *mpi, int pid)
+{
+    return g_hash_table_lookup(mpi->members, GINT_TO_POINTER(pid));
+}
+
+static uint32_t unknown_region(const struct reading *reading)
+{
+    return profile__region(reading->profile, UNKNOWN_REGION);
+}
+
 static uint32_t named_region(const struct reading *reading, const struct mpi_region_sums *sums)
 {
     g_autofree char *name = g_strndup(sums->name, sizeof(sums->name));
     g_autofree char *printable = text__printable(name);
 
-    /* What happened to lie behind MPI_Pcontrol(1). */
-    if (sums->open && !g_str_equal(name, printable))
-        return PROFILE_NONE;
-    return profile__region(reading->profile, printable);
+    return sums->was_closed ? profile__region(reading->profile, printable)
+                            : unknown_region(reading);
 }
 
-static uint32_t region_index(const struct reading *reading, uint64_t region)
+/* Keeps the entry of a thread that has ended until it is known whether the region has a name. */
+static void postpone(struct mpi_member *member, struct mpi_entry entry, uint64_t region)
+{
+    if (!member->waiting) {
+        member->waiting = process__new(0);
+        member->waiting_regions = g_array_new(FALSE, FALSE, sizeof(region));
+    }
+
+    GArray *regions = member->waiting_regions;
+    for (entry.region = 0; entry.region < regions->len; entry.region++)
+        if (g_array_index(regions, uint64_t, entry.region) == region)
+            break;
+    if (entry.region == regions->len)
+        g_array_append_val(regions, region);
+    process__add_detail(member->waiting, DETAIL_MPI_ENTRY, &entry);
+}
+
+/* `member` is NULL if the entry cannot wait. */
+static void add_in_region(const struct reading *reading, struct mpi_entry entry, uint64_t region,
+                          struct mpi_member *member)
 {
     struct mpi_region_key key = {reading->harvest->process->pid, region};
     struct mpi_region_sums sums;
 
-    if (region == REGION_NONE)
-        return PROFILE_NONE;
-    if (bpf_map_lookup_elem(reading->mpi->maps.regions, &key, &sums))
-        return profile__region(reading->profile, UNKNOWN_REGION);
-    return named_region(reading, &sums);
+    if (region == REGION_NONE) {
+        entry.region = PROFILE_NONE;
+    } else if (bpf_map_lookup_elem(reading->mpi->maps.regions, &key, &sums)) {
+        entry.region = unknown_region(reading);
+    } else if (sums.was_closed || !member) {
+        entry.region = named_region(reading, &sums);
+    } else {
+        postpone(member, entry, region);
+        return;
+    }
+    process__add_detail(reading->harvest->record, DETAIL_MPI_ENTRY, &entry);
+}
+
+static void take_postponed(const struct reading *reading, const struct mpi_member *member)
+{
+    unsigned count;
+    const struct mpi_entry *entries = process__details(member->waiting, DETAIL_MPI_ENTRY, &count);
+
+    for (unsigned i = 0; i < count; i++)
+        add_in_region(reading, entries[i],
+                      g_array_index(member->waiting_regions, uint64_t, entries[i].region), NULL);
 }
 
 static enum mpi_size size_of(int64_t bucket)
@@ -53,7 +94,7 @@ static enum mpi_size size_of(int64_t bucket)
     case BYTES_ANY:
         return MPI_SIZE_OVERFLOW;
     default:
-        return MPI_SIZE_KNOWN;
+        return bucket < 0 ? MPI_SIZE_UNKNOWN : MPI_SIZE_KNOWN;
     }
 }
 
@@ -85,10 +126,9 @@ static void add_entry(const struct reading *reading, const struct mpi_key *key,
 
     struct mpi_entry entry = {
         .routine = routine__index(routine, reading->profile),
-        .region = region_index(reading, key->region),
         .partner = (int32_t)key->partner,
         .size = size_of(key->bucket),
-        .bucket = MAX(key->bucket, 0),
+        .bucket = key->bucket < BYTES_UP_TO ? BYTES_UP_TO - key->bucket : MAX(key->bucket, 0),
         .calls = sums->calls,
         .timed_calls = sums->timed_calls,
         .total_ns = sums->total_ns,
@@ -96,8 +136,12 @@ static void add_entry(const struct reading *reading, const struct mpi_key *key,
         .max_ns = sums->max_ns,
         .bytes = sums->bytes,
     };
-    struct tally *tally = find_tally(reading->harvest->thread, entry.routine);
-    process__add_detail(reading->harvest->record, DETAIL_MPI_ENTRY, &entry);
+    const struct harvest *harvest = reading->harvest;
+    struct tally *tally = find_tally(harvest->thread, entry.routine);
+    bool can_wait = harvest->summary && !harvest->goes_on;
+
+    add_in_region(reading, entry, key->region,
+                  can_wait ? find_member(reading->mpi, harvest->process->pid) : NULL);
     if (!tally || entry.size == MPI_SIZE_NONE)
         return;
     tally->bytes += sums->bytes;
@@ -108,7 +152,7 @@ static void add_entry(const struct reading *reading, const struct mpi_key *key,
 /* For a call that the BPF side has described but not recorded. */
 static void add_call(const struct reading *reading, const struct mpi_call *call)
 {
-    struct mpi_key key = {call->row, call->region, size_bucket(call->bytes), call->partner};
+    struct mpi_key key = {call->row, call->region, call_bucket(call), call->partner};
     uint64_t ns = MAX(call->ns, 0);
     struct mpi_sums sums = {
         .calls = 1,
@@ -212,8 +256,15 @@ static void add_region(const struct reading *reading, const struct mpi_region_su
 
     int64_t wall_ns = (int64_t)(sums->wall_ns + sums->open * end_ns);
     struct mpi_region region = {named_region(reading, sums), sums->entries, MAX(wall_ns, 0)};
-    if (region.region != PROFILE_NONE && region.entries)
-        process__add_detail(reading->harvest->record, DETAIL_MPI_REGION, &region);
+    if (!region.entries)
+        return;
+    process__add_detail(reading->harvest->record, DETAIL_MPI_REGION, &region);
+    /* A region that is open in a snapshot may yet close, and the note would stay. */
+    if (!sums->was_closed && !reading->harvest->goes_on)
+        notes__add(reading->harvest->collector->run,
+                   "An MPI region of %s is shown as " UNKNOWN_REGION ": it was not seen to close, "
+                   "so its MPI_Pcontrol(1) may have had no name.",
+                   reading->harvest->record->comm ?: "");
 }
 
 static void take_regions(const struct reading *reading, uint64_t end_ns)
@@ -273,6 +324,55 @@ static void note_limits(const struct harvest *harvest, const struct mpi_process 
                    "The opening of an MPI region of %s was missed, so some calls are not shown "
                    "under their region.",
                    comm);
+    if (entry->lost_region)
+        notes__add(run,
+                   "An MPI region of %s was missed: the table was full (see --table-size), it was "
+                   "nested too deep, or its name was not in memory.",
+                   comm);
+}
+
+static bool predates_capture(const struct harvest *harvest)
+{
+    return MAX(harvest->process->start_ns, harvest->process->image_ns) <=
+           harvest->collector->kernel->control->start_ns;
+}
+
+/* Samples too show a process in a routine. */
+static bool was_seen_in(const struct reading *reading, const char *prefix)
+{
+    const GPtrArray *threads = reading->harvest->record->threads;
+
+    for (unsigned i = 0; i < threads->len; i++) {
+        const GArray *tallies = ((const struct thread *)threads->pdata[i])->tallies;
+
+        for (unsigned j = 0; j < tallies->len; j++) {
+            const struct tally *tally = &g_array_index(tallies, struct tally, j);
+            const struct routine *routine = reading->profile->routines->pdata[tally->routine];
+
+            if (tally__is_used(tally) && g_str_has_prefix(routine->name, prefix))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The earliest time that was observed and is known to lie after MPI_Init. */
+static uint64_t wall_start(const struct reading *reading, const struct mpi_process *entry,
+                           uint64_t end_ns)
+{
+    const struct harvest *harvest = reading->harvest;
+
+    if (entry->init_ns)
+        return entry->init_ns;
+    if (predates_capture(harvest) && !was_seen_in(reading, "MPI_Init"))
+        return harvest->collector->kernel->control->start_ns;
+    if (!entry->first_call_ns)
+        return end_ns;
+    notes__add(harvest->collector->run,
+               "The return of MPI_Init was not seen in a rank of %s, so that rank's wall clock "
+               "starts at the first MPI call that was.",
+               harvest->record->comm ?: "");
+    return entry->first_call_ns;
 }
 
 static void take_member(const struct reading *reading, const struct mpi_member *member,
@@ -281,29 +381,39 @@ static void take_member(const struct reading *reading, const struct mpi_member *
     const struct harvest *harvest = reading->harvest;
     struct process *record = harvest->record;
     uint64_t capture_ns = harvest->collector->kernel->control->start_ns;
-    uint64_t start_ns = entry->init_ns ?: MAX(capture_ns, harvest->process->start_ns);
     uint64_t last_ns =
         record->wall_ns ? capture_ns + record->from_ns + record->wall_ns : clock__now();
     uint64_t end_ns = entry->finalize_ns ?: last_ns;
+    uint64_t start_ns = wall_start(reading, entry, end_ns);
 
     describe_rank(record, member, entry);
-    record->mpi.wall_ns += end_ns > start_ns ? end_ns - start_ns : 0;
-    note_limits(harvest, entry);
+    /* 0 is for a process that was never seen in MPI: its launch decides whether it is a rank. */
+    if (entry->has_called || was_seen_in(reading, "MPI_"))
+        record->mpi.wall_ns += end_ns > start_ns ? end_ns - start_ns : 1;
+    if (entry->has_called)
+        note_limits(harvest, entry);
     if (entry->has_requests && !harvest->goes_on)
         take_requests(reading);
+    if (member->waiting)
+        take_postponed(reading, member);
     if (entry->has_regions)
         take_regions(reading, end_ns);
+    if (entry->lost_region)
+        process__add_detail(record, DETAIL_MPI_REGION,
+                            &(struct mpi_region){.region = unknown_region(reading), .entries = 1});
 }
 
 void mpi__collect_member(struct mpi *mpi, const struct harvest *harvest)
 {
     int pid = harvest->process->pid;
-    const struct mpi_member *member = g_hash_table_lookup(mpi->members, GINT_TO_POINTER(pid));
+    const struct mpi_member *member = find_member(mpi, pid);
     struct mpi_process entry;
 
     if (!member)
         return;
-    if (!bpf_map_lookup_elem(mpi->maps.processes, &pid, &entry) && entry.has_called)
+    /* A rank that was running already may compute, or wait in one call, all the time. */
+    if (!bpf_map_lookup_elem(mpi->maps.processes, &pid, &entry) &&
+        (entry.has_called || predates_capture(harvest)))
         take_member(&(struct reading){mpi, harvest, harvest->collector->profile}, member, &entry);
     if (harvest->goes_on)
         return;

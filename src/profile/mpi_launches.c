@@ -10,7 +10,8 @@ bool routine__is_mpi(const struct routine *routine)
     return !g_strcmp0(routine->group, "MPI");
 }
 
-bool process__is_mpi_rank(const struct process *process, const struct profile *profile)
+/* A launcher, a wrapper script or a rank's child has at most the label. */
+static bool was_seen_in_mpi(const struct process *process, const struct profile *profile)
 {
     for (guint i = 0; i < process->threads->len; i++) {
         g_autoptr(GArray) tallies = thread__tallies(process->threads->pdata[i]);
@@ -22,7 +23,7 @@ bool process__is_mpi_rank(const struct process *process, const struct profile *p
                 return true;
         }
     }
-    return process->mpi.library;
+    return process->mpi.library && process->mpi.wall_ns;
 }
 
 uint64_t process__mpi_wall(const struct process *process)
@@ -132,6 +133,7 @@ static void describe(struct mpi_launch *launch, const struct profile *profile)
 
     launch->world = first->mpi.world;
     launch->size = first->mpi.size;
+    g_ptr_array_sort(launch->ranks, mpi_ranks__compare);
     launch->started = process__started(first, profile);
     for (guint i = 0; i < launch->ranks->len; i++) {
         const struct process *process = launch->ranks->pdata[i];
@@ -158,15 +160,42 @@ static int compare_launches(gconstpointer left, gconstpointer right)
                    (*(struct mpi_launch *const *)right)->started);
 }
 
-GPtrArray *mpi_launches__find(const struct profile *profile)
+/* A rank that made no call has only its launcher's word for the world's size, or none. */
+static bool fits(const struct process *process, const struct process *rank,
+                 const struct profile *profile)
 {
-    GPtrArray *launches = g_ptr_array_new_with_free_func(free_launch);
-    g_autoptr(GPtrArray) ranks = g_ptr_array_new();
+    return !g_strcmp0(process->mpi.world, rank->mpi.world) &&
+           (process->mpi.world || !g_strcmp0(process->job, rank->job)) &&
+           (!process->mpi.size || process->mpi.size == rank->mpi.size) &&
+           !succeeds(process, rank, profile) && !succeeds(rank, process, profile);
+}
+
+static bool has_rank(const struct mpi_launch *launch, int rank)
+{
+    for (guint i = 0; i < launch->ranks->len; i++)
+        if (((const struct process *)launch->ranks->pdata[i])->rank == rank)
+            return true;
+    return false;
+}
+
+/* A rank's children have its number too, so a place that is taken stays so. */
+static bool join(GPtrArray *launches, struct process *process, const struct profile *profile)
+{
+    for (guint i = 0; process->rank >= 0 && i < launches->len; i++) {
+        struct mpi_launch *launch = launches->pdata[i];
+
+        if (fits(process, launch->ranks->pdata[0], profile) && !has_rank(launch, process->rank)) {
+            g_ptr_array_add(launch->ranks, process);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_launches(GPtrArray *launches, GPtrArray *ranks, const struct profile *profile)
+{
     guint first_of_world = 0, current = 0;
 
-    for (guint i = 0; i < profile->processes->len; i++)
-        if (process__is_mpi_rank(profile->processes->pdata[i], profile))
-            g_ptr_array_add(ranks, profile->processes->pdata[i]);
     g_ptr_array_sort_with_data(ranks, compare_processes, (gpointer)profile);
     for (guint i = 0; i < ranks->len; i++) {
         const struct process *process = ranks->pdata[i];
@@ -186,6 +215,37 @@ GPtrArray *mpi_launches__find(const struct profile *profile)
         }
         g_ptr_array_add(((struct mpi_launch *)launches->pdata[current])->ranks, ranks->pdata[i]);
     }
+}
+
+static int compare_pids(gconstpointer left, gconstpointer right)
+{
+    return COMPARE((*(struct process *const *)left)->pid, (*(struct process *const *)right)->pid);
+}
+
+GPtrArray *mpi_launches__find(const struct profile *profile)
+{
+    GPtrArray *launches = g_ptr_array_new_with_free_func(free_launch);
+    g_autoptr(GPtrArray) ranks = g_ptr_array_new();
+    g_autoptr(GPtrArray) sizeless = g_ptr_array_new();
+    g_autoptr(GPtrArray) silent = g_ptr_array_new();
+
+    for (guint i = 0; i < profile->processes->len; i++) {
+        struct process *process = profile->processes->pdata[i];
+
+        if (was_seen_in_mpi(process, profile))
+            g_ptr_array_add(process->mpi.world && !process->mpi.size ? sizeless : ranks, process);
+        else if (process->mpi.library)
+            g_ptr_array_add(silent, process);
+    }
+    add_launches(launches, ranks, profile);
+    g_ptr_array_set_size(ranks, 0);
+    for (guint i = 0; i < sizeless->len; i++)
+        if (!join(launches, sizeless->pdata[i], profile))
+            g_ptr_array_add(ranks, sizeless->pdata[i]);
+    add_launches(launches, ranks, profile);
+    g_ptr_array_sort(silent, compare_pids);
+    for (guint i = 0; i < silent->len; i++)
+        join(launches, silent->pdata[i], profile);
     for (guint i = 0; i < launches->len; i++)
         describe(launches->pdata[i], profile);
     g_ptr_array_sort(launches, compare_launches);

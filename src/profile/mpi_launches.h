@@ -17,9 +17,6 @@ struct mpi_launch {
 
 bool routine__is_mpi(const struct routine *routine);
 
-/* Whether it called MPI. A launcher, a wrapper script or a rank's child has at most the label. */
-bool process__is_mpi_rank(const struct process *process, const struct profile *profile);
-
 /* From MPI_Init to MPI_Finalize where that is known, and else the time that it was observed. */
 uint64_t process__mpi_wall(const struct process *process);
 

@@ -6,6 +6,15 @@
 
 #define NAMED_SENDS 3
 
+/* NULL if the gaps are in more than one routine. */
+static const struct routine *routine_of(const struct mpi_summary *summary,
+                                        const struct gap_group *group)
+{
+    uint32_t index = group->gap.routine;
+
+    return index == PROFILE_NONE ? NULL : summary->whole->profile->routines->pdata[index];
+}
+
 static void note_missed_sends(GPtrArray *notes, const struct mpi_summary *summary,
                               const struct gaps *gaps)
 {
@@ -14,9 +23,7 @@ static void note_missed_sends(GPtrArray *notes, const struct mpi_summary *summar
     g_autoptr(GString) names = g_string_new(NULL);
 
     for (guint i = 0; i < groups->len; i++) {
-        uint32_t index = ((const struct gap_group *)groups->pdata[i])->gap.routine;
-        const struct routine *routine =
-            index == PROFILE_NONE ? NULL : summary->whole->profile->routines->pdata[index];
+        const struct routine *routine = routine_of(summary, groups->pdata[i]);
 
         if (routine && routine__is_mpi(routine) && mpi_call__sends(routine->name) &&
             g_hash_table_add(seen, routine->name) && g_hash_table_size(seen) <= NAMED_SENDS)
@@ -29,6 +36,34 @@ static void note_missed_sends(GPtrArray *notes, const struct mpi_summary *summar
                                            "be missing.%s",
                                            names->len ? names->str : "MPI",
                                            names->len ? " --exact counts them all." : ""));
+}
+
+static bool missed_completions(const struct mpi_summary *summary, const struct gaps *gaps)
+{
+    const GPtrArray *groups = gaps__groups(gaps);
+
+    for (guint i = 0; i < groups->len; i++) {
+        const struct routine *routine = routine_of(summary, groups->pdata[i]);
+
+        if (routine && (g_str_has_prefix(routine->name, "MPI_Test") ||
+                        g_str_has_prefix(routine->name, "MPI_Wait")))
+            return true;
+    }
+    return false;
+}
+
+static void note_unsized(GPtrArray *notes, const struct mpi_summary *summary,
+                         const struct gaps *gaps)
+{
+    bool shed = missed_completions(summary, gaps);
+
+    g_ptr_array_add(
+        notes,
+        g_strdup_printf(
+            "For %" PRIu64 " of the calls the size is unknown, as it is "
+            "for a receive that %signores its status; so sums of bytes are lower bounds.%s",
+            summary->unsized.calls.value, shed ? "a shed test or wait completes, or that " : "",
+            shed ? " --exact sheds nothing." : ""));
 }
 
 GPtrArray *mpi_notes__compose(const struct mpi_summary *summary, const struct gaps *gaps)
@@ -48,10 +83,7 @@ GPtrArray *mpi_notes__compose(const struct mpi_summary *summary, const struct ga
                                                "pair, so their senders' pairs are lower bounds.",
                                                summary->unpaired.calls.value));
     if (summary->unsized.calls.value)
-        g_ptr_array_add(notes, g_strdup_printf("For %" PRIu64 " of the calls the size is unknown, "
-                                               "as it is for a receive that ignores its status; so "
-                                               "sums of bytes are lower bounds.",
-                                               summary->unsized.calls.value));
+        note_unsized(notes, summary, gaps);
     if (summary->overflow.calls.value)
         g_ptr_array_add(notes, g_strdup_printf("The table of sizes, partners and regions was full "
                                                "for %" PRIu64 " of the calls. They are in the "

@@ -83,8 +83,10 @@ static void add_gap(struct mpi_rank_view *view, const uint8_t *survey, const str
     if (!routine || !strcmp(routine->name, "MPI_Pcontrol"))
         view->regions_complete = false;
     /* A routine that was counted for a while shows by its own entries whether it moves data. */
-    if (!routine || (!find_call(view, gap->routine) && !only_waits(routine->name)))
+    if (!routine || (!find_call(view, gap->routine) && !only_waits(routine->name))) {
         mpi_count__add(&view->totals.traffic.bytes, mpi_count__of(0, false));
+        view->bytes_missed = true;
+    }
 }
 
 static void add_routine(struct mpi_rank_view *view, const struct routine_summary *row)
@@ -206,6 +208,7 @@ static void allow_for_others(struct mpi_rank_view *view)
 {
     mpi_traffic__weaken(&view->totals.traffic);
     view->complete = view->sends_complete = false;
+    view->bytes_missed = true;
 }
 
 static void forgive_small_error(struct figure *sum)

@@ -21,6 +21,7 @@ struct mpi_rank_view {
     bool sends_complete;   /* every send was */
     bool regions_complete; /* every MPI_Pcontrol was */
     bool sends_timed;      /* each send that was counted has its time */
+    bool bytes_missed;     /* routines without a row may have moved data */
     bool overflowed;
     struct figure send_time;
     GHashTable *places; /* routine -> 1 + its place in `calls` */

@@ -24,7 +24,7 @@ struct builder {
     GHashTable *regions; /* index -> struct region_sums */
     GPtrArray *visited;  /* struct region_sums, of the rank that is being added */
     struct gaps *gaps;
-    bool incomplete, regions_missed;
+    bool incomplete, regions_missed, bytes_missed;
 };
 
 static void free_call(gpointer data)
@@ -90,6 +90,16 @@ static struct region_sums *visit_region(struct builder *builder, uint32_t region
     return sums;
 }
 
+static void add_unsized(struct mpi_call_summary *call, const struct mpi_entry *entry,
+                        const struct mpi_traffic *traffic)
+{
+    /* To the end of the power of two, since tables join the sizes within one. */
+    uint64_t most = entry->bucket ? UINT64_MAX >> __builtin_clzll(entry->bucket) : UINT64_MAX;
+
+    mpi_traffic__add(&call->unsized, traffic);
+    call->most_unsized = MAX(call->most_unsized, most);
+}
+
 static void add_entry(struct builder *builder, const struct mpi_rank_view *view,
                       const struct mpi_entry *entry)
 {
@@ -104,7 +114,7 @@ static void add_entry(struct builder *builder, const struct mpi_rank_view *view,
     if (entry->size == MPI_SIZE_KNOWN)
         mpi_sizes__add(call->sizes, mpi_size__start(entry->bucket), &traffic);
     else if (entry->size == MPI_SIZE_UNKNOWN)
-        mpi_traffic__add(&call->unsized, &traffic);
+        add_unsized(call, entry, &traffic);
     else if (entry->size == MPI_SIZE_OVERFLOW)
         mpi_traffic__add(&call->overflow, &traffic);
     if (entry->region == PROFILE_NONE || call->outside_wall)
@@ -113,6 +123,11 @@ static void add_entry(struct builder *builder, const struct mpi_rank_view *view,
     struct region_sums *sums = visit_region(builder, entry->region);
     mpi_traffic__add(&sums->traffic, &traffic);
     mpi_traffic__add(&call_row(&sums->row->totals, sums->calls, of_rank)->traffic, &traffic);
+}
+
+static bool is_unknown(const struct region_sums *sums)
+{
+    return g_str_equal(sums->row->name, UNKNOWN_REGION);
 }
 
 /* Follows the rank's entries. */
@@ -127,12 +142,17 @@ static void add_regions(struct builder *builder, const struct mpi_rank_view *vie
     for (unsigned i = 0; i < count; i++)
         if (regions[i].region != PROFILE_NONE)
             visit_region(builder, regions[i].region)->visit = regions[i];
+
+    bool has_unknown = false;
+    for (guint i = 0; i < builder->visited->len; i++)
+        has_unknown |= is_unknown(builder->visited->pdata[i]);
+    builder->regions_missed |= has_unknown;
     for (guint i = 0; i < builder->visited->len; i++) {
         struct region_sums *sums = builder->visited->pdata[i];
-        bool seen = view->regions_complete && sums->visit.entries;
+        bool seen = view->regions_complete && sums->visit.entries && !is_unknown(sums);
         uint64_t wall_ns = sums->visit.wall_ns;
 
-        if (!view->complete || view->overflowed)
+        if (!view->complete || view->overflowed || has_unknown)
             mpi_traffic__weaken(&sums->traffic);
         mpi_count__add(&sums->row->entries, mpi_count__of(sums->visit.entries, seen));
         mpi_totals__add(&sums->row->totals, process, &sums->traffic, mpi_count__of(wall_ns, seen),
@@ -205,6 +225,7 @@ static void add_rank(struct builder *builder, const struct process *process, gui
     gaps__add_process(builder->gaps, process);
     summary->all_targeted &= view.all_targeted;
     builder->incomplete |= !view.complete;
+    builder->bytes_missed |= view.bytes_missed;
     builder->regions_missed |= !view.regions_complete;
     mpi_rank_view__clear(&view);
 }
@@ -235,26 +256,36 @@ static void weaken_calls(struct builder *builder)
     }
 }
 
-static void weaken_sizes(GArray *sizes)
+static void weaken_sizes(GArray *sizes, uint64_t up_to)
 {
-    for (guint i = 0; i < sizes->len; i++)
-        mpi_traffic__weaken(&g_array_index(sizes, struct mpi_size_summary, i).traffic);
+    for (guint i = 0; up_to && i < sizes->len; i++) {
+        struct mpi_size_summary *size = &g_array_index(sizes, struct mpi_size_summary, i);
+
+        if (size->bytes <= up_to)
+            mpi_traffic__weaken(&size->traffic);
+    }
 }
 
-/* Returns whether its sizes hold all of its calls. */
-static bool finish_call(struct mpi_summary *summary, struct mpi_call_summary *call)
+/* The largest size that may lack some of its calls; 0 if none does. */
+static uint64_t doubtful_sizes(const struct mpi_call_summary *call)
+{
+    if (!call->moves_data)
+        return 0;
+    if (call->overflow.calls.value || call->traffic.calls.quality != QUALITY_EXACT)
+        return UINT64_MAX;
+    return call->traffic.bytes.quality == QUALITY_EXACT ? 0 : call->most_unsized ?: UINT64_MAX;
+}
+
+static void finish_call(struct mpi_summary *summary, struct mpi_call_summary *call)
 {
     const struct mpi_spread *all = &summary->totals.wall_ns;
-    bool all_sized = !call->moves_data ||
-                     (call->traffic.bytes.quality == QUALITY_EXACT && !call->overflow.calls.value);
 
     if (call->time_ns.singles < all->singles) {
         call->time_ns.min = 0;
         call->time_ns.min_rank = -1;
     }
     call->time_ns.mean = call->time_ns.total / (double)all->ranks;
-    if (!all_sized)
-        weaken_sizes(call->sizes);
+    weaken_sizes(call->sizes, doubtful_sizes(call));
     for (guint i = 0; i < call->sizes->len; i++) {
         const struct mpi_size_summary *size =
             &g_array_index(call->sizes, struct mpi_size_summary, i);
@@ -263,7 +294,6 @@ static bool finish_call(struct mpi_summary *summary, struct mpi_call_summary *ca
     }
     mpi_traffic__add(&summary->unsized, &call->unsized);
     mpi_traffic__add(&summary->overflow, &call->overflow);
-    return all_sized;
 }
 
 static int compare_calls(gconstpointer left, gconstpointer right)
@@ -288,6 +318,14 @@ static int compare_regions(gconstpointer left, gconstpointer right)
 
 static void finish_region(struct builder *builder, struct mpi_region_summary *region)
 {
+    uint64_t ranks = region->totals.wall_ns.ranks;
+
+    region->ranks = mpi_count__of(ranks, !builder->regions_missed ||
+                                             ranks == builder->summary->totals.wall_ns.ranks);
+    if (builder->regions_missed) {
+        mpi_count__add(&region->entries, mpi_count__of(0, false));
+        mpi_traffic__weaken(&region->totals.traffic);
+    }
     for (guint i = 0; i < region->totals.by_call->len; i++) {
         struct mpi_call_summary *call = region->totals.by_call->pdata[i];
         const struct mpi_call_summary *overall = g_hash_table_lookup(builder->calls, call->name);
@@ -304,13 +342,14 @@ static void finish_region(struct builder *builder, struct mpi_region_summary *re
 static void finish(struct builder *builder)
 {
     struct mpi_summary *summary = builder->summary;
-    bool all_sized = summary->totals.traffic.bytes.quality == QUALITY_EXACT;
+    uint64_t doubtful = builder->bytes_missed ? UINT64_MAX : 0;
 
     weaken_calls(builder);
-    for (guint i = 0; i < summary->totals.by_call->len; i++)
-        all_sized &= finish_call(summary, summary->totals.by_call->pdata[i]);
-    if (!all_sized)
-        weaken_sizes(summary->sizes);
+    for (guint i = 0; i < summary->totals.by_call->len; i++) {
+        finish_call(summary, summary->totals.by_call->pdata[i]);
+        doubtful = MAX(doubtful, doubtful_sizes(summary->totals.by_call->pdata[i]));
+    }
+    weaken_sizes(summary->sizes, doubtful);
     g_ptr_array_sort(summary->totals.by_call, compare_calls);
     for (guint i = 0; i < summary->regions->len; i++)
         finish_region(builder, summary->regions->pdata[i]);

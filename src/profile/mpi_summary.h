@@ -39,6 +39,7 @@ struct mpi_call_summary {
     struct mpi_spread time_ns;
     GArray *sizes;                        /* struct mpi_size_summary, the smallest first */
     struct mpi_traffic unsized, overflow; /* the calls that move data and are in no size */
+    uint64_t most_unsized;                /* no call in `unsized` moved more bytes */
 };
 
 struct mpi_rank_summary {
@@ -64,7 +65,7 @@ struct mpi_totals {
 /* A call is only in the innermost region around it. Spreads are over the ranks that entered. */
 struct mpi_region_summary {
     const char *name;
-    struct mpi_count entries;
+    struct mpi_count ranks, entries;
     struct mpi_totals totals;
 };
 

@@ -120,7 +120,7 @@ static void write_regions(struct stream *stream, const GPtrArray *regions)
 
         stream__open(stream, NULL, '{');
         stream__text(stream, "name", region->name);
-        stream__count(stream, "ranks", region->totals.wall_ns.ranks);
+        write_count(stream, "ranks", region->ranks);
         write_count(stream, "entries", region->entries);
         write_totals(stream, &region->totals, NULL);
         stream__close(stream, '}');

@@ -288,7 +288,7 @@ static void write_region_list(const GPtrArray *regions, struct page *page)
         const struct mpi_spread *wall = &totals->wall_ns, *time = &totals->time_ns;
 
         table__add(table, region->name);
-        table__add(table, cell__count(wall->ranks).text);
+        table__add(table, mpi_cell__calls(page, region->ranks).text);
         table__add(table, mpi_cell__calls(page, region->entries).text);
         table__add(table, mpi_cell__value(page, wall->mean, MPI_UNIT_TIME, wall->quality).text);
         table__add(table, mpi_cell__value(page, time->mean, MPI_UNIT_TIME, time->quality).text);
@@ -305,12 +305,10 @@ static void write_region_list(const GPtrArray *regions, struct page *page)
 
 static void write_region(const struct mpi_region_summary *region, struct page *page)
 {
-    uint64_t ranks = region->totals.wall_ns.ranks;
-
     fputc('\n', page->out);
     page__say(page, "Region     ", "%s, entered %s time%s by %s rank%s", region->name,
               mpi_cell__calls(page, region->entries).text, plural(region->entries.value),
-              cell__count(ranks).text, plural(ranks));
+              mpi_cell__calls(page, region->ranks).text, plural(region->ranks.value));
     finish_table(start_spreads(page, "Per rank", &region->totals), page, 0);
     write_calls(&region->totals, page, true);
 }

@@ -18,7 +18,7 @@ point_to_point() {
     check_entries Irecv 'all(.calls == 8 and
         .partner == {"0": -3, "960": (.rank - 1), "1600": (.rank + 1)}[.bytes | tostring])'
     moved Startall 15 '3 * 32 * (2 * 1 + 3 * 5)'
-    moved Start 15 0
+    check_entries Start 'all(.size == "none") and (map(.calls) | add) == 15'
     moved Sendrecv_replace 6 '6 * 56'
     check 'all(.routines[]; .name != "MPI_Sendrecv")'
 
@@ -57,8 +57,12 @@ collectives() {
     moved Get 3 '3 * 48'
     moved File_write_at_all 3 '3 * 28'
     # MPICH's ends in a tail call, whose first return only a uretprobe is sure to see.
-    check_entries File_read_at 'all(.timed_calls == 0 or .bytes == 3 * 28)'
-    check '.runs[0].backend != "session" or row("MPI_File_read_at").bytes == 3 * 3 * 28'
+    for name in read_at=3 iread_at=1 read_at_all_end=1; do
+        check_entries "File_${name%=*}" "all(.timed_calls == 0 and .size == \"unknown\" or
+            .bytes == ${name#*=} * 28)"
+        check ".runs[0].backend != \"session\" or
+            row(\"MPI_File_${name%=*}\").bytes == 3 * ${name#*=} * 28"
+    done
     check 'row("MPI_Barrier").calls == 6 and row("MPI_Win_fence").calls == 6'
     check 'row("MPI_File_open") | .calls == 3 and .total_s > 0'
     check '.mpi.pairs == []'
@@ -148,12 +152,15 @@ threads() {
     on_both threads
 }
 
-@test "regions nest, and their names stay text" {
+@test "regions nest, their names stay text, and what is no name is left alone" {
     use_mpi openmpi
-    traffic 2 ring=1 open=0 ring=2 open=1 ring=4 close=1 open=2 ring=8 close=0 open=0 ring=16 close=0
+    traffic 2 ring=1 open=0 ring=2 open=1 ring=4 close=1 open=2 ring=8 close=0 open=0 ring=16 close=0 \
+        nameless=32
     check_entries Send 'map(select(.rank == 0) | [.region, .calls]) | sort ==
-        [[null, 1], ["halo <b>\"\\x0a", 4], ["solve", 26]]'
+        [[null, 1], ["(unknown)", 32], ["halo <b>\"\\x0a", 4], ["solve", 26]]'
     check '.mpi.regions[] | select(.name == "solve") | .entries == 4 and .per_rank.wall_s.min > 0'
+    check 'any(.runs[0].notes[]; test("not seen to close"))'
+    [ "$(zcat <profile.peak | grep -c secret)" = 0 ]
 }
 
 @test "a region's name is fetched from the file, or its loss is told" {
@@ -163,13 +170,15 @@ threads() {
         (.runs[0] | .backend != "session" and any(.notes[]; test("region .* was missed")))'
 }
 
-@test "what an ignored status hides is unknown" {
+@test "what an ignored status hides is unknown, and a send to nobody is no size" {
     use_mpi openmpi
-    traffic 2 blind=3
+    traffic 2 blind=3 shift=5
     check_entries Irecv 'all(.size == "unknown" and .partner == 1 - .rank and .timed_calls == 3)'
     check_entries Recv 'all(.size == "unknown" and .partner == -4)'
     check 'row("MPI_Recv").bytes == null'
-    pairs_are $'0 1 6 96\n1 0 6 96'
+    check_entries Irecv 'all(.bucket > 0)'
+    check_entries Sendrecv 'sort_by(.rank) | map([.size, .bytes]) == [["known", 20], ["none", 0]]'
+    pairs_are $'0 1 7 116\n1 0 6 96'
 }
 
 @test "an unknown MPI has counts, but no bytes or partners" {
@@ -205,11 +214,15 @@ threads() {
 
 @test "a full table keeps its totals" {
     use_mpi openmpi
-    profile --exact --table-size 40 -t MPI_Send,MPI_Recv -- "${MPIRUN[@]}" 2 "$TRAFFIC" sizes=4000
+    profile --exact --table-size 40 -t MPI_Send,MPI_Recv,MPI_Pcontrol -- \
+        "${MPIRUN[@]}" 2 "$TRAFFIC" sizes=4000 crowd=100
     adds_up
     moved Send 4000 '8 * 4000 * 4001 / 2'
     moved Recv 4000 '8 * 4000 * 4001 / 2'
     check '.mpi.overflow.calls > 0'
+    check '.mpi.regions[] | select(.name == "solve") |
+        .ranks == 1 and .ranks_quality != "exact" and .entries_quality != "exact"'
+    check 'any(.runs[0].notes[]; test("return of MPI_Init was not seen"))'
     check '.mpi.pairs | map([.from, .to, .messages, .bytes]) == [[0, 1, 4000, 8 * 4000 * 4001 / 2]]'
 }
 
@@ -234,7 +247,7 @@ threads() {
 
 @test "a pause voids requests and regions" {
     use_mpi openmpi
-    start "${MPIRUN[@]}" 2 "$TRAFFIC" pause=1 open=0 prepare=1 start=1 pause=2 \
+    start "${MPIRUN[@]}" 2 "$TRAFFIC" pause=1 open=0 close=0 open=0 prepare=1 start=1 pause=2 \
         close=0 prepare=5 pause=3 start=1
     local job=$STARTED
     wait_at 1 2
@@ -259,11 +272,11 @@ threads() {
         [["(unknown)", "unknown", 0], ["solve", "known", 32]]'
 }
 
-@test "a call that is still waiting at the end adds up" {
+@test "a call that is still waiting at the end adds up, and a rank that makes none is there" {
     use_mpi openmpi
-    start "${MPIRUN[@]}" 2 "$TRAFFIC" pause=1 stall=2
+    start "${MPIRUN[@]}" 3 "$TRAFFIC" pause=1 stall=2 pause=2
     local job=$STARTED
-    wait_at 1 2
+    wait_at 1 3
     attach --exact -g MPI -p "$job"
     touch go1
     eventually test -s ready2.0
@@ -275,6 +288,8 @@ threads() {
     moved Sendrecv 1 8
     check 'row("MPI_Sendrecv").total_s > 0'
     check_entries Sendrecv 'all(.partner == 0 and .total_ns > 0 and .timed_calls == 0)'
+    check '.mpi.launches | map([.size, .ranks, .library]) == [[3, 3, "Open MPI"]]'
+    check '.mpi.ranks[2] | .rank == 2 and .calls == 0 and .wall_s > 0'
 }
 
 @test "ScaLAPACK's pairs agree with a PMPI wrapper's" {

@@ -98,17 +98,30 @@ void step_window(int n)
     MPI_Win_free(&window);
 }
 
-/* The read asks for more than the file has. */
+/* A read sets only a status's count. */
+static MPI_Status *dirty(MPI_Status *status)
+{
+    MPI_Status_set_cancelled(status, 1);
+    return status;
+}
+
+/* The first read asks for more than the file has. */
 void step_file(int n)
 {
     MPI_File file;
     MPI_Status status;
+    MPI_Request request;
 
     MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
     MPI_File_write_at_all(file, 4L * n * rank, out, n, MPI_INT, &status);
     MPI_File_sync(file);
     MPI_Barrier(WORLD);
-    MPI_File_read_at(file, 0, in, ROOM, MPI_INT, &status);
+    MPI_File_read_at(file, 0, in, ROOM, MPI_INT, dirty(&status));
+    MPI_File_iread_at(file, 0, in, n, MPI_INT, &request);
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it knows no file requests
+    MPI_Wait(&request, dirty(&status));
+    MPI_File_read_at_all_begin(file, 0, in, n, MPI_INT);
+    MPI_File_read_at_all_end(file, in, dirty(&status));
     MPI_File_close(&file);
 }
 

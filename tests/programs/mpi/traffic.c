@@ -88,6 +88,13 @@ static void step_replace(int turns)
                              MPI_STATUS_IGNORE);
 }
 
+/* Along a line with open ends, so the last rank only receives. */
+static void step_shift(int count)
+{
+    MPI_Sendrecv(out, count, MPI_INT, right ? right : MPI_PROC_NULL, 6, in, count, MPI_INT,
+                 rank ? left : MPI_PROC_NULL, 6, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static MPI_Request persistent[4];
 
 /* 3 n doubles to the right, and n to the left. Doing it again frees and reuses the handles. */
@@ -194,6 +201,38 @@ static void step_distant(int turns)
     MPI_Pcontrol(-1, name);
 }
 
+/* What MPI_Pcontrol(1) may find in its second register: an untouched page, and some text. */
+static void step_nameless(int turns)
+{
+    void *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned char is_in_memory;
+
+    MPI_Pcontrol(1, page);
+    if (mincore(page, 4096, &is_in_memory) || is_in_memory & 1)
+        abort();
+    MPI_Pcontrol(1, "secret");
+    step_ring(turns);
+}
+
+/* Rank 1 enters "solve". Rank 0 follows, after so many other regions. */
+static void step_crowd(int count)
+{
+    char name[32];
+
+    for (int i = 0; i < 2; i++) {
+        for (int j = 0; rank == 0 && i && j < count; j++) {
+            snprintf(name, sizeof(name), "region %d", j);
+            MPI_Pcontrol(1, name);
+            MPI_Pcontrol(-1, name);
+        }
+        if (rank == 1 - i) {
+            step_open(0);
+            step_close(0);
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 /* Writes the pid to readyN.RANK, and waits for the file goN. */
 static void step_pause(int number)
 {
@@ -231,12 +270,13 @@ static void run(const char *argument)
     static const struct {
         const char *name;
         void (*run)(int);
-    } steps[] = {STEP(ring),    STEP(halo),   STEP(blind),         STEP(replace),
-                 STEP(prepare), STEP(start),  STEP(threads),       STEP(sizes),
-                 STEP(poll),    STEP(open),   STEP(close),         STEP(pause),
-                 STEP(distant), STEP(stall),  STEP(collectives),   STEP(in_place),
-                 STEP(across),  STEP(window), STEP(file),          STEP(version_4),
-                 STEP(make),    STEP(reuse),  STEP(communicators), STEP(types)};
+    } steps[] = {STEP(ring),     STEP(halo),   STEP(blind),         STEP(replace),
+                 STEP(prepare),  STEP(start),  STEP(threads),       STEP(sizes),
+                 STEP(poll),     STEP(open),   STEP(close),         STEP(pause),
+                 STEP(distant),  STEP(stall),  STEP(collectives),   STEP(in_place),
+                 STEP(across),   STEP(window), STEP(file),          STEP(version_4),
+                 STEP(make),     STEP(reuse),  STEP(communicators), STEP(types),
+                 STEP(nameless), STEP(crowd),  STEP(shift)};
     size_t length = strcspn(argument, "=");
 
     for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {

@@ -188,6 +188,42 @@ TEST(unknown_sizes_are_not_zero)
     expect_note(mpi, "For 9 of the calls the size is unknown");
 }
 
+TEST(an_unknown_receive_is_no_larger_than_its_buffer)
+{
+    AUTO_PROFILE profile = ring("a", 0, 0, 1);
+    struct process *process = process_at(profile, 0);
+
+    add_sends(profile, process, 0, 3, 120);
+    add_entry(process, (struct mpi_entry){mpi_routine(profile, "MPI_Irecv"), PROFILE_NONE, 0,
+                                          MPI_SIZE_UNKNOWN, .bucket = 64, .calls = 9});
+    shed(process, mpi_routine(profile, "MPI_Test"), true);
+    SUMMARIZE(profile);
+    expect_count(size_at(mpi->sizes, 0)->traffic.calls, 3, QUALITY_LOWER_BOUND);
+    expect_count(size_at(mpi->sizes, 1)->traffic.calls, 100, QUALITY_EXACT);
+    expect_note(mpi, "a shed test or wait completes");
+}
+
+TEST(a_rank_without_calls_counts_once_and_only_beside_others)
+{
+    AUTO_PROFILE profile = ring("a", 0, 0, 2);
+
+    for (int i = 0; i < 4; i++) {
+        add_main_thread(profile, 500 + i);
+
+        struct process *silent = process_at(profile, 1 + i);
+        silent->rank = i > 0;
+        silent->wall_ns = process_at(profile, 0)->wall_ns;
+        silent->mpi.library = g_strdup("MPICH");
+        silent->mpi.world = g_strdup(i == 1 ? "other" : process_at(profile, 0)->mpi.world);
+        set_text(&silent->job, process_at(profile, 0)->job);
+    }
+    SUMMARIZE(profile);
+    assert_int_equal(mpi->launches->len, 1);
+    assert_int_equal(mpi->ranks->len, 2);
+    assert_int_equal(g_array_index(mpi->ranks, struct mpi_rank_summary, 1).process->pid, 502);
+    assert_int_equal(mpi->warnings->len, 0);
+}
+
 TEST(overflow_spares_the_totals)
 {
     AUTO_PROFILE profile = ring("a", 0, 0, 1);
@@ -290,6 +326,8 @@ int main(void)
         cmocka_unit_test(shed_polling_and_blas_leave_the_traffic_exact),
         cmocka_unit_test(an_unknown_receiver_may_be_any),
         cmocka_unit_test(unknown_sizes_are_not_zero),
+        cmocka_unit_test(an_unknown_receive_is_no_larger_than_its_buffer),
+        cmocka_unit_test(a_rank_without_calls_counts_once_and_only_beside_others),
         cmocka_unit_test(overflow_spares_the_totals),
         cmocka_unit_test(regions_are_over_the_ranks_that_entered),
         cmocka_unit_test(threads_share_their_own_time),

@@ -49,7 +49,7 @@ static inline void add_entry(struct process *process, struct mpi_entry entry)
         add_calls(process->threads->pdata[0], entry.routine, entry.calls, MILLISECOND);
 
     /* The top three bits. */
-    for (entry.bucket = entry.size == MPI_SIZE_KNOWN ? entry.bytes : 0;
+    for (entry.bucket = entry.size == MPI_SIZE_KNOWN ? entry.bytes : entry.bucket;
          entry.bucket >= 8 * (entry.bucket & -entry.bucket) && entry.bucket;)
         entry.bucket &= entry.bucket - 1;
     entry.bytes *= entry.calls;
