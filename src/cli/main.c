@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "sites/lookup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,6 +57,7 @@ int main(int count, char **arguments)
     struct options options;
     int status = EXIT_FAILURE;
 
+    lookup__serve_if_child(count, arguments);
     reserve_standard_streams();
     if (options__parse(&options, count, arguments, &error))
         status = dispatch(&options, &error);

@@ -7,8 +7,10 @@
 #include <grp.h>
 #include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,6 +21,8 @@
 
 #include <linux/capability.h>
 
+#define CHILD_NAME "peak-bpf-lookup"
+
 enum {
     LONGEST_SECONDS = 15,
     LONGEST_TEXT = 1024,
@@ -26,6 +30,8 @@ enum {
     NOBODY = 65534,
     CODE_FD = 0,
     ANSWERS_FD = 1,
+    OFFSETS_FD = 3,
+    MEMORY_FOR_SYMBOLS = 256 << 20,
 };
 
 struct lookup {
@@ -59,24 +65,13 @@ static void send_answer(void *unused, uint64_t offset, const struct position *po
         _exit(EXIT_FAILURE);
 }
 
-/* A link that we kept open would keep its probes in the job. */
-static bool keep_only(int code, int answers)
-{
-    int spare = fcntl(answers, F_DUPFD, ANSWERS_FD + 1);
-
-    if (dup2(code, CODE_FD) < 0 || dup2(spare, ANSWERS_FD) < 0)
-        return false;
-    closefrom(ANSWERS_FD + 1);
-    return open("/dev/null", O_WRONLY) == STDERR_FILENO;
-}
-
 static void step_back(void)
 {
     struct rlimit no_core = {0, 0};
     sigset_t alarms;
     int fd = open("/proc/self/oom_score_adj", O_WRONLY);
 
-    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    prctl(PR_SET_NAME, CHILD_NAME);
     setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     setrlimit(RLIMIT_CORE, &no_core);
     if (fd >= 0) {
@@ -90,7 +85,7 @@ static void step_back(void)
     alarm(LONGEST_SECONDS);
 }
 
-/* The limit counts what we were born with too. */
+/* To so much more than is in use. A lower limit stays. */
 static bool limit_memory(size_t more)
 {
     g_autofree char *status = NULL;
@@ -102,6 +97,11 @@ static bool limit_memory(size_t more)
         return false;
 
     rlim_t bytes = strtoull(field + strlen("\nVmData:"), NULL, 10) * 1024 + more;
+    struct rlimit before;
+
+    if (getrlimit(RLIMIT_DATA, &before))
+        return false;
+    bytes = MIN(bytes, before.rlim_cur);
     return !setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
 }
 
@@ -117,42 +117,102 @@ static bool drop_privileges(void)
            !prctl(PR_SET_DUMPABLE, 0);
 }
 
-static void look_up(const char *path, const char *root, const GArray *offsets, size_t memory)
+static GArray *receive_offsets(void)
+{
+    GArray *offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    FILE *file = fdopen(OFFSETS_FD, "r");
+
+    for (uint64_t offset; file && fread(&offset, sizeof(offset), 1, file);)
+        g_array_append_val(offsets, offset);
+    if (file)
+        fclose(file);
+    return offsets;
+}
+
+/* Opening a debug file may take privileges, and only the file's headers can name it. */
+static void look_up(const char *path, const char *root, size_t memory)
 {
     struct image image;
 
     step_back();
-    if (!image__open(&image, CODE_FD, path, NULL))
+    /* Privileges that came with the exec are not the caller's to use. */
+    if (getauxval(AT_SECURE) && !drop_privileges())
+        return;
+    if (!limit_memory(MEMORY_FOR_SYMBOLS + memory) || !image__open(&image, CODE_FD, path, NULL))
         return;
 
     int debug = debug_file__open(&image, path, root);
+    if (!drop_privileges())
+        return;
+
+    g_autoptr(GArray) offsets = receive_offsets();
     struct positions *positions = positions__new(&image, offsets, send_answer, NULL);
 
     positions__from_symbols(positions, debug);
-    if (memory && limit_memory(memory) && drop_privileges())
+    if (memory && limit_memory(memory))
         positions__from_dwarf(positions, debug);
+}
+
+void lookup__serve_if_child(int count, char **arguments)
+{
+    if (count != 4 || strcmp(arguments[0], CHILD_NAME) != 0)
+        return;
+    look_up(arguments[1], arguments[2], strtoull(arguments[3], NULL, 10));
+    _exit(EXIT_SUCCESS);
+}
+
+static bool is_real_time(void)
+{
+    int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+
+    return policy == SCHED_RR || policy == SCHED_FIFO;
+}
+
+/* A fork would keep our BPF maps and others' data within the child's reach, and a link that it kept
+ * open would keep its probes in the job. Returns 0 if there is no child. */
+static int spawn(char **arguments, int code, int offsets, int answers)
+{
+    const char *libraries = g_getenv("LD_LIBRARY_PATH");
+    g_autofree char *setting = libraries ? g_strconcat("LD_LIBRARY_PATH=", libraries, NULL) : NULL;
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    pid_t child;
+
+    posix_spawn_file_actions_init(&files);
+    posix_spawnattr_init(&attributes);
+
+    bool failed =
+        posix_spawn_file_actions_adddup2(&files, code, CODE_FD) ||
+        posix_spawn_file_actions_adddup2(&files, answers, ANSWERS_FD) ||
+        posix_spawn_file_actions_adddup2(&files, offsets, OFFSETS_FD) ||
+        posix_spawn_file_actions_addclosefrom_np(&files, OFFSETS_FD + 1) ||
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0) ||
+        posix_spawnattr_setschedpolicy(&attributes, SCHED_OTHER) ||
+        posix_spawnattr_setflags(&attributes, is_real_time() ? POSIX_SPAWN_SETSCHEDULER : 0) ||
+        posix_spawn(&child, "/proc/self/exe", &files, &attributes, arguments,
+                    (char *[]){setting, NULL});
+
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return failed ? 0 : child;
 }
 
 struct lookup *lookup__start(int fd, const char *path, const char *root, const GArray *offsets,
                              size_t memory)
 {
-    int answers = memfd_create("places", MFD_CLOEXEC);
-    int child = answers < 0 ? -1 : fork();
+    g_autofree char *bytes = g_strdup_printf("%zu", memory);
+    char *arguments[] = {CHILD_NAME, (char *)path, (char *)(root ?: ""), bytes, NULL};
+    size_t size = offsets->len * sizeof(uint64_t);
+    int asked = memfd_create("offsets", MFD_CLOEXEC);
+    struct lookup lookup = {.answers = memfd_create("places", MFD_CLOEXEC), .count = offsets->len};
 
-    if (!child) {
-        if (keep_only(fd, answers))
-            look_up(path, root, offsets, memory);
-        _exit(EXIT_SUCCESS);
-    }
-    if (child < 0) {
-        if (answers >= 0)
-            close(answers);
-        return NULL;
-    }
-
-    struct lookup *lookup = g_new(struct lookup, 1);
-    *lookup = (struct lookup){child, answers, offsets->len};
-    return lookup;
+    if (asked >= 0 && lookup.answers >= 0 && pwrite(asked, offsets->data, size, 0) == (ssize_t)size)
+        lookup.child = spawn(arguments, fd, asked, lookup.answers);
+    if (asked >= 0)
+        close(asked);
+    if (!lookup.child && lookup.answers >= 0)
+        close(lookup.answers);
+    return lookup.child ? g_memdup2(&lookup, sizeof(lookup)) : NULL;
 }
 
 static bool read_text(FILE *answers, uint16_t length, char **text)

@@ -6,6 +6,10 @@
 
 struct lookup;
 
+/* The child is this program, started anew, so `main` must begin with this. There it never returns.
+ */
+void lookup__serve_if_child(int count, char **arguments);
+
 /* `offsets` (uint64_t) are in the file at `fd`, which like them may go once this has returned.
  * `path` and `root` are as for binary__open. `memory` is what the child may allocate for DWARF;
  * with 0 it reads only symbols. NULL if there can be no child. */
