@@ -81,7 +81,7 @@ static __always_inline bool read_fields(struct thread_state *thread, const struc
     sizing->reads = 0;
 #pragma nounroll
     for (int i = 0; i < RECIPE_FIELDS && recipe->fields[i].bytes; i++)
-        if (!read_field(thread, &recipe->fields[i]))
+        if (!read_field(thread, &recipe->fields[i]) || sizing->values[SLOT_GROUPS] != 1)
             return false;
     return true;
 }

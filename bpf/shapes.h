@@ -11,14 +11,17 @@
 #define FEW_EXACT_SHAPES 8
 #define MAX_SHAPES 192
 
+/* Each word is mixed on its own, so that the processor can work on all at once. */
 static __always_inline __u64 hash_shape(const struct call_shape *shape)
 {
-    __u64 hash = 1;
+    __u64 hash = 0;
 
     for (__u64 i = 0; i < sizeof(*shape) / sizeof(hash); i++) {
-        hash = (hash ^ ((const __u64 *)shape)[i]) * 0x9e3779b97f4a7c15;
-        hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-        hash ^= hash >> 32;
+        __u64 word =
+            (((const __u64 *)shape)[i] + (i + 1) * 0x2545f4914f6cdd1d) * 0x9e3779b97f4a7c15;
+
+        word = (word ^ word >> 32) * 0xd6e8feb86659fd93;
+        hash += word ^ word >> 32;
     }
     return hash;
 }
@@ -32,19 +35,16 @@ __noinline int evaluate_formula(__u32 recipe_number)
     if (!thread || !recipe)
         return 0;
 
-    const struct call_shape *shape = &thread->sizing.shape;
-    __u64 *factors = (__u64 *)thread->sizing.values;
-    struct operations sum = {0};
-    bool first = (shape->options & recipe->tested) == recipe->expected;
-    const struct term *terms = first ? recipe->formulas[0] : recipe->formulas[1];
+    struct call_shape *shape = &thread->sizing.shape;
 
-    __builtin_memcpy(factors, shape->sizes, sizeof(shape->sizes));
-    factors[FACTOR_MIN] = factors[0] < factors[1] ? factors[0] : factors[1];
-    factors[FACTOR_MAX] = factors[0] + factors[1] - factors[FACTOR_MIN];
-    factors[FACTOR_ONE] = 1;
-#pragma nounroll
-    for (int i = 0; i < FORMULA_TERMS && terms[i].coefficient; i++)
-        sum = operations__add(sum, operations__of_term(&terms[i], factors));
+    if (!operations__of_shape(recipe, shape, (__u64 *)thread->sizing.values,
+                              &thread->sizing.work)) {
+        shape->has_work = false;
+        return 0;
+    }
+
+    struct operations sum = thread->sizing.work;
+
     if (shape->is_illegal || (__s64)sum.high < 0)
         sum = (struct operations){0};
     if (shape->grid_rows)
@@ -96,7 +96,7 @@ static __always_inline void make_bucket(struct call_shape *shape)
 static __always_inline void drop_sizes(struct call_shape *shape, enum sizes_kind kind)
 {
     *shape =
-        (struct call_shape){.kind = kind, .has_work = shape->has_work, .is_inner = shape->is_inner};
+        (struct call_shape){.kind = kind, .has_work = shape->has_work, .setting = shape->setting};
 }
 
 /* Makes the thread's shape the row's latest. As the map fills up, its last part is left to entries
@@ -161,7 +161,7 @@ static __always_inline void shape_from_values(struct sizing *sizing, const struc
         options |= (values[SLOT_OPTIONS + i] & 0xff) << 8 * i;
     shape->options = options & recipe->option_mask;
     shape->is_illegal = signs & 1;
-    if (all >= LARGEST_SIZE || values[SLOT_GROUPS] != 1) {
+    if (all >= LARGEST_SIZE) {
         drop_sizes(shape, SIZES_UNKNOWN);
         return;
     }
@@ -197,6 +197,16 @@ static __always_inline bool read_shape(struct thread_state *thread, const struct
     return sizing->shape.has_work;
 }
 
+/* Without branches, which would multiply the paths that the verifier has to follow. */
+static __always_inline __u8 setting_of(const struct frame *frame)
+{
+    __u64 timing = 0 - (__u64)(frame->flags & FRAME_TIMED);
+
+    barrier_var(timing);
+    return (frame->flags & FRAME_IN_WORK) / FRAME_IN_WORK * SETTING_INNER |
+           (timing >> 63) * SETTING_TIMED;
+}
+
 /* Counts the top call under the sizes that the probe being hit can read. */
 __noinline int count_shape(__u32 probe_id, __u32 recipe_number)
 {
@@ -220,7 +230,7 @@ __noinline int count_shape(__u32 probe_id, __u32 recipe_number)
     }
 
     bool has_formula = read_shape(thread, recipe, recipe_number, probe_id);
-    thread->sizing.shape.is_inner = (top->flags & FRAME_IN_WORK) / FRAME_IN_WORK;
+    thread->sizing.shape.setting = setting_of(top);
 
     __u64 hash = hash_shape(&thread->sizing.shape);
     if (hash != row->shape) {

@@ -50,6 +50,85 @@ OPERATIONS_INLINE struct operations operations__of_term(const struct term *term,
     return product;
 }
 
+/* All ones if `a` is less than `b`, and else 0. Both are below 2^63. */
+OPERATIONS_INLINE __u64 mask_if_less(__u64 a, __u64 b)
+{
+    __s64 difference = (__s64)(a - b);
+
+    __asm__("" : "+r"(difference));
+    return difference >> 63;
+}
+
+OPERATIONS_INLINE __u64 lesser(__u64 a, __u64 b)
+{
+    return b + ((a - b) & mask_if_less(a, b));
+}
+
+/* A band may be declared wider than its matrix, whose order is the first size. */
+OPERATIONS_INLINE void find_factors(const struct recipe *recipe, const struct call_shape *shape,
+                                    __u64 *factors)
+{
+    __u64 widest = shape->sizes[0] - lesser(shape->sizes[0], 1);
+
+    for (int i = 0; i < RECIPE_SIZES; i++) {
+        __u64 excess = shape->sizes[i] - lesser(shape->sizes[i], widest);
+        __u64 is_bandwidth = recipe->bandwidths >> i & 1;
+
+        __asm__("" : "+r"(is_bandwidth));
+        factors[i] = shape->sizes[i] - excess * is_bandwidth;
+    }
+
+    const __u64 *pair = &factors[recipe->pair % RECIPE_SIZES];
+    __u64 sum = pair[0] + pair[1], least = lesser(pair[0], pair[1]);
+
+    factors[FACTOR_MIN] = least;
+    factors[FACTOR_MAX] = sum - least;
+    factors[FACTOR_SPAN] = pair[1] + 1 - lesser(pair[0], pair[1] + 1);
+    factors[FACTOR_FILL] = lesser(sum, widest);
+    factors[FACTOR_ONE] = 1;
+}
+
+/* RECIPE_FORMULAS if none holds. */
+OPERATIONS_INLINE __u64 choose_formula(const struct recipe *recipe, const struct call_shape *shape)
+{
+    __u64 facts = shape->options | (mask_if_less(shape->sizes[0], shape->sizes[1]) & ROWS_FEWER) |
+                  (mask_if_less(shape->sizes[1], shape->sizes[0]) & ROWS_MORE);
+    __u64 chosen = RECIPE_FORMULAS;
+
+    for (int i = RECIPE_FORMULAS - 1; i >= 0; i--) {
+        __u64 wrong = (facts & recipe->formulas[i].tested) ^ recipe->formulas[i].expected;
+
+        chosen += (i - chosen) & mask_if_less(wrong >> 1 | (wrong & 1), 1);
+    }
+    return chosen;
+}
+
+/* False if the work is unknown. `factors` is room for FACTORS numbers. */
+OPERATIONS_INLINE int operations__of_shape(const struct recipe *recipe,
+                                           const struct call_shape *shape, __u64 *factors,
+                                           struct operations *work)
+{
+    __u64 chosen = choose_formula(recipe, shape);
+
+    *work = (struct operations){0, 0};
+    __asm__("" : "+r"(chosen));
+    if (chosen >= RECIPE_FORMULAS)
+        return 0;
+
+    const struct formula *formula = &recipe->formulas[chosen];
+
+    find_factors(recipe, shape, factors);
+#ifdef __bpf__
+#pragma nounroll
+#endif
+    for (__u32 i = 0; i < FORMULA_TERMS && i < formula->terms; i++) {
+        const struct term *term = &recipe->terms[(formula->first_term + i) % RECIPE_TERMS];
+
+        *work = operations__add(*work, operations__of_term(term, factors));
+    }
+    return formula->terms;
+}
+
 /* The number of the highest bit that is set; 0 for 0. */
 OPERATIONS_INLINE __u64 highest_bit(__u64 number)
 {

@@ -11,7 +11,9 @@
 #define RECIPE_OPTIONS 5
 #define RECIPE_QUERIES 3
 #define RECIPE_FIELDS 10
-#define FORMULA_TERMS 4
+#define RECIPE_FORMULAS 6
+#define RECIPE_TERMS 16
+#define FORMULA_TERMS 8
 #define TERM_FACTORS 4
 #define FFTW_PRECISIONS 4
 
@@ -43,10 +45,12 @@ struct field {
 
 /* After the sizes themselves. */
 enum factor {
-    FACTOR_MIN = RECIPE_SIZES, /* of the first two */
+    FACTOR_MIN = RECIPE_SIZES, /* of the recipe's pair, like the next three */
     FACTOR_MAX,
+    FACTOR_SPAN, /* the length of the range from one to the other */
+    FACTOR_FILL, /* their sum, as a bandwidth */
     FACTOR_ONE,
-    FACTORS = 8,
+    FACTORS = 16,
 };
 
 /* Coefficients are whole numbers of this fraction of a flop. */
@@ -55,6 +59,16 @@ enum factor {
 struct term {
     __s16 coefficient;
     __u8 factors[TERM_FACTORS];
+};
+
+/* How the first two sizes compare, in bits beyond the options. */
+#define ROWS_FEWER (1ULL << 62)
+#define ROWS_MORE (1ULL << 63)
+
+struct formula {
+    /* The options, one a byte. It holds if those in `tested` are as `expected`. */
+    __u64 tested, expected;
+    __u8 first_term, terms;
 };
 
 enum recipe_action {
@@ -75,11 +89,13 @@ enum transform {
 };
 
 struct recipe {
-    /* The options, one a byte. If those in `tested` are as `expected`, the first formula holds. */
-    __u64 option_mask, tested, expected;
-    struct term formulas[2][FORMULA_TERMS];
+    __u64 option_mask;
+    struct formula formulas[RECIPE_FORMULAS]; /* the first that holds; else the work is unknown */
+    struct term terms[RECIPE_TERMS];
     struct field fields[RECIPE_FIELDS];
     __u8 action;
+    __u8 pair;       /* the first of two sizes in a row */
+    __u8 bandwidths; /* a bit for each size that is one */
     /* For FFTW: */
     __u8 precision, transform;
     __u8 rank;                        /* if the lengths are arguments of their own; else 0 */
@@ -95,6 +111,11 @@ enum sizes_kind {
     SIZES_OTHER,
 };
 
+enum call_setting {
+    SETTING_INNER = 1 << 0, /* a call around it has work */
+    SETTING_TIMED = 1 << 1, /* its return is probed, and its work counts only then */
+};
+
 /* What was read of one call. */
 struct call_shape {
     __u64 sizes[RECIPE_SIZES];
@@ -107,6 +128,6 @@ struct call_shape {
     __u16 grid_rows, grid_columns;
     __u8 kind;
     __u8 has_work; /* it is known, if only to be 0 */
-    __u8 is_inner; /* a call around it has work */
+    __u8 setting;  /* of enum call_setting */
     __u8 is_illegal;
 };

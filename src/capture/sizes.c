@@ -165,11 +165,14 @@ void sizes__take(const struct harvest *harvest, const struct target_routine *rou
     shape.timed_calls = entry->sums.timed_calls;
     shape.total_ns = entry->sums.ns;
     if (read->has_work) {
-        shape.flops = flops_of(entry->work, signature);
+        /* Nobody knows how much of its work a call has done that did not return. */
+        bool needs_return = read->setting & SETTING_TIMED && (entry->work.low || entry->work.high);
+
         shape.timed_flops = flops_of(entry->timed_work, signature);
-        tally->sized_calls += shape.calls;
+        shape.flops = needs_return ? shape.timed_flops : flops_of(entry->work, signature);
+        tally->sized_calls += needs_return ? shape.timed_calls : shape.calls;
         tally->flops += shape.flops;
-        tally->outer_flops += read->is_inner ? 0 : shape.flops;
+        tally->outer_flops += read->setting & SETTING_INNER ? 0 : shape.flops;
         tally->timed_flops += shape.timed_flops;
         tally->flops_ns += shape.kind == SHAPE_QUERY ? 0 : shape.total_ns;
     }

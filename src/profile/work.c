@@ -14,6 +14,14 @@ static struct measure sum_of(double value, bool whole)
     return value > 0 ? (struct measure){value, QUALITY_LOWER_BOUND} : unknown;
 }
 
+/* Where no return is probed, flops count when a call starts, and the last may not have ended. */
+static struct measure allow_for_untimed(struct measure flops, bool has_untimed)
+{
+    if (has_untimed && flops.value > 0 && flops.quality == QUALITY_EXACT)
+        flops.quality = QUALITY_ESTIMATE;
+    return flops;
+}
+
 static bool is_all_sized(const struct routine_summary *row)
 {
     return row->complete && row->tally.calls &&
@@ -36,8 +44,9 @@ struct work work__of_routine(const struct routine_summary *row)
 
     if (routine__is_mpi(row->routine))
         return (struct work){unknown, unknown};
-    return (struct work){sum_of(tally->flops, is_all_sized(row)),
-                         work__rate(tally->timed_flops, time, !is_all_sized(row))};
+    return (struct work){
+        allow_for_untimed(sum_of(tally->flops, is_all_sized(row)), tally->sampled_calls),
+        work__rate(tally->timed_flops, time, !is_all_sized(row))};
 }
 
 /* What a library calls is mostly inside a call of the program, whose formula covers it. */
@@ -52,7 +61,8 @@ static bool hides_flops(const struct routine_summary *row)
 struct measure work__flops(const struct summary *summary)
 {
     bool whole = gaps__worst(summary->gaps) == COVERAGE_FULL, any = false;
-    double flops = 0;
+    bool has_untimed = false;
+    double flops = 0, largest = 0;
 
     for (guint i = 0; i < summary->routines->len; i++) {
         const struct routine_summary *row = summary->routines->pdata[i];
@@ -60,10 +70,14 @@ struct measure work__flops(const struct summary *summary)
         if (routine__is_mpi(row->routine))
             continue;
         flops += row->tally.outer_flops;
+        largest = MAX(largest, row->tally.flops);
+        has_untimed = has_untimed || (row->tally.sampled_calls && row->tally.outer_flops > 0);
         any = any || row->tally.sized_calls;
         whole = whole && !hides_flops(row);
     }
-    return sum_of(flops, whole && any);
+    /* A call that has not returned has done at least what its callees have. */
+    return allow_for_untimed(sum_of(whole ? flops : MAX(flops, largest), whole && any),
+                             has_untimed);
 }
 
 struct work work__of_profile(const struct summary *whole)

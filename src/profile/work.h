@@ -10,7 +10,8 @@ struct measure {
 };
 
 struct work {
-    struct measure flops;  /* a lower bound if some calls were not counted or not sized */
+    struct measure
+        flops; /* a lower bound if some calls were not counted, sized or seen to return */
     struct measure gflops; /* per second */
 };
 

@@ -21,7 +21,7 @@ static const struct {
 struct compiler {
     const struct calling *calling;
     struct signature *signature;
-    unsigned argument, fields, sizes, options, queries;
+    unsigned argument, fields, sizes, options, queries, terms;
     unsigned integer_bytes;
     bool has_descriptor;
 };
@@ -61,13 +61,31 @@ static void add_option(struct compiler *compiler, const char *name, bool is_lett
     add_field(compiler, SLOT_OPTIONS + index, 1, by_reference);
 }
 
-static void add_size(struct compiler *compiler, const char *name, bool by_reference)
+static void add_size(struct compiler *compiler, const char *word, bool by_reference)
 {
+    bool is_bandwidth = *word == '~';
+    const char *name = word + is_bandwidth;
     g_autofree char *lower = g_ascii_strdown(name, -1);
+    struct recipe *recipe = &compiler->signature->recipe;
 
     g_assert(compiler->sizes < RECIPE_SIZES);
+    if (strcmp(name, "KL") == 0 || strcmp(name, "ILO") == 0)
+        recipe->pair = compiler->sizes;
+    recipe->bandwidths |= is_bandwidth << compiler->sizes;
     compiler->signature->sizes[compiler->sizes] = g_intern_string(lower);
     add_field(compiler, SLOT_SIZES + compiler->sizes++, compiler->integer_bytes, by_reference);
+}
+
+/* It is read first, since without a group the routine touches none of its arrays. */
+static void add_group_count(struct compiler *compiler, bool by_reference)
+{
+    struct field *fields = compiler->signature->recipe.fields;
+
+    add_field(compiler, SLOT_GROUPS, compiler->integer_bytes, by_reference);
+
+    struct field count = fields[compiler->fields - 1];
+    memmove(fields + 1, fields, (compiler->fields - 1) * sizeof(*fields));
+    fields[0] = count;
 }
 
 /* The array, two indices and a descriptor. Any descriptor of a call names its grid. */
@@ -127,14 +145,14 @@ static void add_argument(struct compiler *compiler, const char *word)
             add_option(compiler, word, false, false);
     } else if (*word == '\'') {
         add_option(compiler, word + 1, convention != CONVENTION_CBLAS, by_reference);
-    } else if (g_ascii_isupper(*word)) {
+    } else if (g_ascii_isupper(*word) || *word == '~') {
         add_size(compiler, word, by_reference);
     } else if (*word == '?' && (convention != CONVENTION_LAPACKE || strcmp(word, "?tsize") == 0)) {
         g_assert(compiler->queries < RECIPE_QUERIES);
         add_field(compiler, SLOT_QUERIES + compiler->queries++, compiler->integer_bytes,
                   by_reference);
     } else if (strcmp(word, "groups") == 0) {
-        add_field(compiler, SLOT_GROUPS, compiler->integer_bytes, by_reference);
+        add_group_count(compiler, by_reference);
     } else if (*word == '@') {
         add_distributed_matrix(compiler);
     } else if (!add_fftw_argument(compiler, word)) {
@@ -152,9 +170,8 @@ static unsigned index_of(const char *const *names, unsigned count, const char *n
 }
 
 /* As "side=L". */
-static void add_test(struct compiler *compiler, char *word)
+static void add_test(const struct compiler *compiler, char *word, struct formula *formula)
 {
-    struct recipe *recipe = &compiler->signature->recipe;
     char *equals = strchr(word, '=');
     uint64_t value = (unsigned char)equals[1];
 
@@ -165,8 +182,30 @@ static void add_test(struct compiler *compiler, char *word)
             value = enumerators[i].value;
 
     unsigned shift = 8 * index_of(compiler->signature->options, compiler->options, word);
-    recipe->tested |= (uint64_t)0xff << shift;
-    recipe->expected |= value << shift;
+    formula->tested |= (uint64_t)0xff << shift;
+    formula->expected |= value << shift;
+}
+
+static bool add_comparison(const char *word, struct formula *formula)
+{
+    bool is_equal = strcmp(word, "m==n") == 0, is_less = strcmp(word, "m<n") == 0;
+
+    if (!is_equal && !is_less && strcmp(word, "m>=n") != 0)
+        return false;
+    formula->tested |= ROWS_FEWER | (is_equal ? ROWS_MORE : 0);
+    formula->expected |= is_less ? ROWS_FEWER : 0;
+    return true;
+}
+
+static unsigned factor_named(const struct compiler *compiler, const char *name)
+{
+    static const char *const derived[FACTOR_ONE] = {
+        [FACTOR_MIN] = "min", [FACTOR_MAX] = "max", [FACTOR_SPAN] = "span", [FACTOR_FILL] = "fill"};
+
+    for (unsigned factor = FACTOR_MIN; factor < FACTOR_ONE; factor++)
+        if (strcmp(name, derived[factor]) == 0)
+            return factor;
+    return index_of(compiler->signature->sizes, compiler->sizes, name);
 }
 
 /* As "n" or "min^2". */
@@ -177,10 +216,7 @@ static void add_factor(const struct compiler *compiler, char *word, struct term 
 
     *caret = '\0';
 
-    unsigned factor = strcmp(word, "min") == 0 ? FACTOR_MIN
-                      : strcmp(word, "max") == 0
-                          ? FACTOR_MAX
-                          : index_of(compiler->signature->sizes, compiler->sizes, word);
+    unsigned factor = factor_named(compiler, word);
     while (power--) {
         __u8 *unused = memchr(term->factors, FACTOR_ONE, TERM_FACTORS);
 
@@ -200,31 +236,43 @@ static void scale_term(const char *word, struct term *term)
     term->coefficient = (__s16)(parts / divisor);
 }
 
-static struct term *start_term(struct term *term, char sign)
+static struct term *start_term(struct compiler *compiler, struct formula *formula, char sign)
 {
+    g_assert(compiler->terms < RECIPE_TERMS && formula->terms < FORMULA_TERMS);
+    if (!formula->terms++)
+        formula->first_term = compiler->terms;
+
+    struct term *term = &compiler->signature->recipe.terms[compiler->terms++];
+
     term->coefficient = sign == '-' ? -TERM_PARTS : TERM_PARTS;
     memset(term->factors, FACTOR_ONE, TERM_FACTORS);
     return term;
 }
 
+/* A formula that is left blank always holds, and with no terms it stands for unknown work. */
 static void add_formula(struct compiler *compiler, char **words)
 {
     struct recipe *recipe = &compiler->signature->recipe;
-    struct term *formula = recipe->formulas[0], *term = start_term(formula, '+');
+    struct formula *formula = recipe->formulas;
+    struct term *term = NULL;
 
     for (char *word; (word = *words); words++) {
+        if (*word == '?' || strcmp(word, "unknown") == 0 || add_comparison(word, formula))
+            continue;
         if (strchr(word, '=')) {
-            add_test(compiler, word);
+            add_test(compiler, word, formula);
         } else if (*word == ':') {
-            formula = recipe->formulas[1];
-            term = start_term(formula, '+');
+            formula++;
+            g_assert(formula < recipe->formulas + RECIPE_FORMULAS);
+            term = NULL;
         } else if (*word == '+' || *word == '-') {
-            g_assert(term + 1 < formula + FORMULA_TERMS);
-            term = start_term(term + 1, *word);
-        } else if (g_ascii_isdigit(*word)) {
-            scale_term(word, term);
-        } else if (*word != '?') {
-            add_factor(compiler, word, term);
+            term = start_term(compiler, formula, *word);
+        } else {
+            term = term ?: start_term(compiler, formula, '+');
+            if (g_ascii_isdigit(*word))
+                scale_term(word, term);
+            else
+                add_factor(compiler, word, term);
         }
     }
     compiler->signature->unit = 1;

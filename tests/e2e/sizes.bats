@@ -13,10 +13,13 @@ dial() {
 }
 
 # flops_are NAME=FLOPS...: exactly, or to within a billionth if they are huge or no whole number.
+# A routine that leaves by a tail call may have returned unseen, and then has fewer.
 flops_are() {
     local pair
     for pair; do
-        check "row(\"${pair%=*}\") as \$row | (${pair#*=}) as \$flops | \$row.flops_quality == \"exact\" and
+        check "row(\"${pair%=*}\") as \$row | (${pair#*=}) as \$flops |
+            (\$row.missed_calls > 0 and \$row.flops_quality != \"exact\" and \$row.flops < \$flops) or
+            \$row.flops_quality == \"${QUALITY:-exact}\" and
             (\$row.flops - \$flops | fabs) <= (if \$flops == (\$flops | floor) and \$flops < 1e15 then 0 else \$flops / 1e9 end)" || return
     done
 }
@@ -50,10 +53,11 @@ c_blas() {
 
 lapack() {
     dial "$@" 'dgetrf_ 6 3 x 9 x x' 'zpotrf_ L 6 x 9 x' 'dgeqrf_ 3 6 x 9 x x -1 x' 'dgeqrf_ 3 6 x 9 x x 99 x' \
-        'dsyevd_ V U 3 x 9 x x 99 x -1 x' 'dsyevd_ N U 3 x 9 x x 99 x 99 x' 'dgesvd_ N N 6 3 x 9 x x 9 x 9 x 99 x'
-    flops_are dgetrf_=45 zpotrf_=288 dsyevd_=36 dgesvd_=180
+        'dsyevd_ V U 3 x 9 x x 99 x -1 x' 'dsyevd_ N U 3 x 9 x x 99 x 99 x' 'dgesvd_ N N 6 3 x 9 x x 9 x 9 x 99 x' \
+        'dgehrd_ 9 2 4 x 9 x x 99 x' 'dpbtrf_ U 2 5 x 9 x'
+    flops_are dgehrd_=198 dpbtrf_=5 dgetrf_=45 zpotrf_=288 dsyevd_=36 dgesvd_=180
     shapes_are dsyevd_ '1 query' '1 exact n=3 jobz=N uplo=U'
-    check '.flops == 45 + 288 + 90 + 36 + 180'
+    check '.flops == 45 + 288 + 90 + 36 + 180 + 198 + 5'
 }
 
 @test "reference BLAS, CBLAS and LAPACK" {
@@ -94,10 +98,21 @@ lapack() {
     for returns in auto instruction none; do
         OPTIONS=(--returns "$returns")
         dial lib=liblapack.so.3 'dgetrf_ 96 96 x 96 x x'
-        flops_are dgetrf_=589824
+        QUALITY=$([ "$returns" != none ] || echo estimate) flops_are dgetrf_=589824
         check '.flops == 589824 and row("dgemm_").flops > 0 and row("dgetrf2_").calls > 2'
         shapes_are dgetrf2_ '1 exact m=96 n=64' '1 exact m=32 n=32'
     done
+}
+
+@test "a call that does not return adds no flops, but its callees do" {
+    cc -shared -fPIC -x c -o stub.so - <<<'void _exit(int);
+        void dgemm_(char *a, char *b, int *m, int *n, int *k) { if (*m == 6000) _exit(0); }
+        void dgetrf_(int *m) { int n = 10; dgemm_("N", "N", &n, &n, &n); _exit(0); }'
+    dial lib=./stub.so 'dgemm_ N N 3 5 7' 'dgemm_ N N 6000 6000 6000'
+    check '[., row("dgemm_")] | all(.flops == 210 and .flops_quality == "lower_bound")'
+    check '.gflops_per_s_quality == "lower_bound"'
+    dial lib=./stub.so 'dgetrf_ 6000 6000'
+    check 'row("dgetrf_").flops == null and .flops == 2000 and .flops_quality == "lower_bound"'
 }
 
 @test "an option in a page that the program has not touched is read" {

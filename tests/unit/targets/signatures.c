@@ -46,6 +46,7 @@ static void spellings_change_the_reading(G_GNUC_UNUSED void **state)
     assert_int_equal(signature_of("ZDOTC", DIALECT_RESULT_FIRST)->pointees, 1 << 1);
     assert_int_equal(signature_of("cblas_zdotc_sub", DIALECT_RESULT_FIRST)->values, 1 << 0);
     assert_int_equal(signature_of("dgemm_.isra.0", 0)->recipe.action, RECIPE_OPAQUE);
+    assert_int_equal(signature_of("dgemm_batch_", 0)->recipe.fields[0].slot, SLOT_GROUPS);
     assert_null(signature_of("clapack_dgetrf", 0));
 }
 
@@ -116,6 +117,87 @@ static void agrees_with_the_headers(G_GNUC_UNUSED void **state)
     check_header("/usr/include/lapack.h", "\\bLAPACK_(\\w+?)(?:_base)?", "_", 350);
 }
 
+/* -1 if they are unknown. */
+static double flops_of(const char *symbol, const char *options, const __u64 *sizes)
+{
+    const struct signature *signature = signature_of(symbol, 0);
+    struct call_shape shape = {0};
+    __u64 factors[FACTORS];
+    struct operations work;
+
+    memcpy(shape.sizes, sizes, sizeof(shape.sizes));
+    memcpy(&shape.options, options, strlen(options));
+    return operations__of_shape(&signature->recipe, &shape, factors, &work)
+               ? (double)work.low * signature->unit / TERM_PARTS
+               : -1;
+}
+
+#define FLOPS(symbol, options, ...) flops_of(symbol, options, (__u64[RECIPE_SIZES]){__VA_ARGS__})
+#define assert_near(value, expected) assert_true(fabs((value) / (expected)-1) < 0.01)
+
+static double band_entries(int n, int below, int above)
+{
+    int entries = 0;
+
+    for (int row = 0; row < n; row++)
+        entries += MIN(row, below) + 1 + MIN(n - 1 - row, above);
+    return entries;
+}
+
+static void bands_agree_with_counting(G_GNUC_UNUSED void **state)
+{
+    static const int n = 1000, widths[] = {100, 400, 999, 5000};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(widths) * G_N_ELEMENTS(widths); i++) {
+        int kl = widths[i / G_N_ELEMENTS(widths)], ku = widths[i % G_N_ELEMENTS(widths)];
+        double lu = 0, cholesky = 0, triangle = 2 * band_entries(n, kl, 0) - n;
+        double solve = 3 * (2 * band_entries(n, kl, kl + ku) - n);
+
+        for (int rest = 0; rest < n; rest++) {
+            lu += MIN(kl, rest) * (1 + 2 * MIN(ku, rest));
+            cholesky += pow(MIN(kl, rest) + 1, 2);
+        }
+        assert_true(FLOPS("dgbmv_", "N", n, n, kl, ku) == 2 * band_entries(n, kl, ku));
+        assert_true(FLOPS("dsbmv_", "U", n, kl) == 2 * band_entries(n, kl, kl));
+        assert_true(FLOPS("dtbmv_", "UNN", n, kl) == triangle);
+        assert_true(FLOPS("dpbtrf_", "U", n, kl) == cholesky);
+        assert_true(FLOPS("dpbtrs_", "U", n, kl, 3) == 6 * triangle);
+        assert_near(FLOPS("dpbsv_", "U", n, kl, 3), cholesky + 6 * triangle);
+        assert_near(FLOPS("dgbtrf_", "", n, n, kl, ku), lu);
+        assert_near(FLOPS("dgbtrs_", "N", n, kl, ku, 3), solve);
+        assert_near(FLOPS("dgbsv_", "", n, kl, ku, 3), lu + solve);
+    }
+    assert_true(FLOPS("dtbmv_", "UNN", 0, 5) == 0);
+}
+
+static void options_and_ranges_choose_the_work(G_GNUC_UNUSED void **state)
+{
+    double whole_q = FLOPS("dorgqr_", "", 15000, 15000, 10), reflections = 0;
+
+    assert_near(FLOPS("dgesdd_", "A", 15000, 10), whole_q);
+    assert_near(FLOPS("dgesvd_", "AN", 15000, 10), whole_q);
+    assert_near(FLOPS("dgesvd_", "SA", 10, 15000), whole_q);
+    assert_true(FLOPS("dgesvd_", "SA", 1500, 10) == 14 * 150000 + 8000);
+    assert_true(FLOPS("dgesvd_", "AN", 10, 1500) == 4 * 150000 + 8000);
+    assert_true(FLOPS("dgesdd_", "A", 30, 30) == FLOPS("dgesdd_", "S", 30, 30));
+
+    for (int column = 1000; column < 2000; column++)
+        reflections += 4.0 * (2000 - column) * (2000 + 9000 - column);
+    assert_near(FLOPS("dgehrd_", "", 9000, 1000, 2000), reflections);
+    assert_true(FLOPS("dgehrd_", "", 30, 1, 30) == 90000);
+    assert_true(FLOPS("pdtradd_", "UN", 1000, 10) == 150);
+}
+
+static void work_that_the_sizes_do_not_tell_is_unknown(G_GNUC_UNUSED void **state)
+{
+    assert_true(FLOPS("dgbmv_", "N", 100, 10, 50, 2) == -1);
+    assert_true(FLOPS("dgbtrf_", "", 10, 100, 2, 50) == -1);
+    assert_true(FLOPS("dpstrf_", "U", 30) == -1);
+    assert_true(FLOPS("dsyevr_", "VIU", 30) == -1);
+    assert_true(FLOPS("dsyevr_", "NIU", 30) == 36000);
+    assert_true(FLOPS("dsyevr_", "VAU", 30) == 90000);
+}
+
 static void arithmetic_agrees_with_the_compiler(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -147,6 +229,9 @@ int main(void)
         cmocka_unit_test(spellings_change_the_reading),
         cmocka_unit_test(all_spellings_fit_in_the_map),
         cmocka_unit_test(agrees_with_the_headers),
+        cmocka_unit_test(bands_agree_with_counting),
+        cmocka_unit_test(options_and_ranges_choose_the_work),
+        cmocka_unit_test(work_that_the_sizes_do_not_tell_is_unknown),
         cmocka_unit_test(arithmetic_agrees_with_the_compiler),
     };
 
