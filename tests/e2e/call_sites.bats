@@ -79,5 +79,5 @@ has_lines() {
     eventually test -e inside
     kill -INT "$PROFILER"
     collect
-    check 'row("dgemm_") | .flops == 210 and .gflops == null and .callers[0].total_s == .total_s'
+    check 'row("dgemm_") | .flops == null and .gflops_per_s == null and .callers[0].total_s == .total_s'
 }
