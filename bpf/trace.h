@@ -24,14 +24,15 @@ static __always_inline __u64 trace_wakeup(void)
                : BPF_RB_NO_WAKEUP;
 }
 
+/* Matching stops at a loss that `hides_mpi`. */
 static __always_inline void lose_call(struct thread_state *thread, const struct frame *frame,
-                                      __u64 calls)
+                                      __u64 calls, bool hides_mpi)
 {
     struct trace_losses *losses = &thread->summary.trace_losses;
 
     if (!losses->from_ns || frame->start_ns < losses->from_ns)
         losses->from_ns = frame->start_ns;
-    if (frame->flags & FRAME_MPI && !losses->mpi_from_ns)
+    if (hides_mpi && !losses->mpi_from_ns)
         losses->mpi_from_ns = frame->start_ns;
     losses->to_ns = bpf_ktime_get_ns();
     losses->calls += calls;
@@ -223,7 +224,7 @@ static __always_inline void trace_plain_call(struct thread_state *thread, const 
         record->flags = 0;
         bpf_ringbuf_submit(record, wakeup);
     } else {
-        lose_call(thread, frame, 1);
+        lose_call(thread, frame, 1, false);
     }
     charge_mpi_work(thread, frame->routine, end_ns);
 }
@@ -243,7 +244,8 @@ __noinline int trace_leave(int end, __u64 end_ns)
     struct mpi_caller *caller = is_mpi ? find_caller(serial) : NULL;
     if (!trace_is_open || end != CALL_RETURNED || !(frame->flags & FRAME_TIMED) ||
         (is_mpi && (!caller || caller->depth != thread->depth))) {
-        lose_call(thread, frame, 1);
+        /* A call that is cut has its gap, which says what kind of call is missing. */
+        lose_call(thread, frame, 1, is_mpi && end != CALL_CUT);
         return 0;
     }
     tell_losses(thread);
@@ -255,8 +257,8 @@ __noinline int trace_leave(int end, __u64 end_ns)
     trace_read_results(serial);
     if (bpf_ringbuf_output(&trace_ring, &thread->trace.call, sizeof(thread->trace.call),
                            trace_wakeup()))
-        lose_call(thread, frame, 1);
+        lose_call(thread, frame, 1, true);
     else if (!trace_requests(caller, serial))
-        lose_call(thread, frame, 0);
+        lose_call(thread, frame, 0, true);
     return 0;
 }

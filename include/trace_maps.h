@@ -39,7 +39,7 @@ struct trace_record {
 /* The calls of a thread that were counted but not traced, since it last told of any. */
 struct trace_losses {
     __u64 calls, from_ns, to_ns;
-    __u64 mpi_from_ns; /* 0 if none of them was MPI's */
+    __u64 mpi_from_ns; /* 0 if none of them was MPI's, apart from those that a gap covers */
 };
 
 struct trace_loss_record {

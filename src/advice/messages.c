@@ -149,47 +149,68 @@ static bool knows_all_sends(struct post *post, const struct operation *receive)
     return comm->members->len == comm->size;
 }
 
-/* NO_INDEX unless exactly one source had a send that fits by the time that the receive ended. */
-static uint32_t find_only_send(struct post *post, const struct operation *receive)
+/* The queue's first free send, unless that is certain to have begun after the receive ended. */
+static uint32_t first_in_time(struct post *post, struct queue *queue,
+                              const struct operation *receive)
 {
-    const struct queue *sources =
-        find(post, receive->comm, receive->own, PARTNER_ANY, receive->tag);
-    uint32_t found = NO_INDEX;
+    uint32_t index = first_free(post, queue);
+    const struct operation *send = index == NO_INDEX ? NULL : OPERATION_AT(post->world, index);
 
-    for (struct queue *queue = sources ? sources->next_source : NULL; queue;
-         queue = queue->next_source) {
-        uint32_t index = first_free(post, queue);
-        const struct operation *send = index == NO_INDEX ? NULL : OPERATION_AT(post->world, index);
+    return send && !is_after(post, send->rank, STEP_AT(post->world, send->posted)->start_ns,
+                             receive)
+               ? index
+               : NO_INDEX;
+}
 
-        if (!send ||
-            is_after(post, send->rank, STEP_AT(post->world, send->posted)->start_ns, receive))
-            continue;
-        if (found != NO_INDEX)
-            return NO_INDEX;
-        found = index;
+/* How many sources had a send that fits by the time that the receive ended: 0, 1, or 2 if there may
+ * be more. `found` is the send of the one. */
+static int count_sources(struct post *post, const struct operation *receive, uint32_t *found)
+{
+    struct queue *queue = find(post, receive->comm, receive->own, receive->peer, receive->tag);
+    bool is_wild = receive->peer == PARTNER_ANY;
+    int count = 0;
+
+    for (queue = queue && is_wild ? queue->next_source : queue; queue && count < 2;
+         queue = is_wild ? queue->next_source : NULL) {
+        uint32_t index = first_in_time(post, queue, receive);
+
+        if (index != NO_INDEX) {
+            *found = index;
+            count++;
+        }
     }
-    return knows_all_sends(post, receive) ? found : NO_INDEX;
+    return count < 2 && knows_all_sends(post, receive) ? count : 2;
+}
+
+/* The send that the receive got, if any is known. False if it may have got one that is not. */
+static bool find_send(struct post *post, const struct operation *receive, uint32_t *found)
+{
+    if (is_closed(post, receive))
+        return false;
+
+    /* A cancel must have worked if there was nothing to receive. */
+    if (receive->is_doubtful)
+        return count_sources(post, receive, found) == 0;
+    if (receive->peer != PARTNER_ANY)
+        *found =
+            first_free(post, find(post, receive->comm, receive->own, receive->peer, receive->tag));
+    else if (count_sources(post, receive, found) == 2)
+        return false;
+    return *found == NO_INDEX || !OPERATION_AT(post->world, *found)->is_doubtful;
 }
 
 static void deliver(struct post *post, uint32_t index)
 {
     struct world *world = post->world;
     struct operation *receive = OPERATION_AT(world, index);
-    bool takes = receive->role == ROLE_RECEIVE, is_wild = receive->peer == PARTNER_ANY;
-    bool is_sure = !receive->is_doubtful && !is_closed(post, receive);
+    bool takes = receive->role == ROLE_RECEIVE;
     uint32_t found = NO_INDEX;
+    bool is_sure = find_send(post, receive, &found);
 
-    world->receives += takes;
-    if (is_sure)
-        found = is_wild ? find_only_send(post, receive)
-                        : first_free(post, find(post, receive->comm, receive->own, receive->peer,
-                                                receive->tag));
-    if (!is_sure || (found == NO_INDEX ? is_wild : OPERATION_AT(world, found)->is_doubtful)) {
-        if (takes)
-            close_queues(post, receive);
-        return;
-    }
-    if (found == NO_INDEX)
+    world->receives += takes && !(is_sure && receive->is_doubtful);
+    if (!is_sure && takes)
+        close_queues(post, receive);
+    if (!is_sure || found == NO_INDEX)
         return;
     post->links[found].is_taken = takes;
 

@@ -114,6 +114,13 @@ function peak.report_wait(profile, wait, detail, advice)
         sites[2] = wait.cause
     end
     sites[#sites + 1] = wait.third
+    if wait.site.where:find("scalapack") or wait.site.where:find("blacs") then
+        advice = "ScaLAPACK makes these calls, so the wait follows from how the matrix is laid out. Try another "
+            .. "block size, a process grid closer to square, or fewer ranks for a matrix of this size."
+    elseif wait.site.where:find("^libfftw3") then
+        advice = "FFTW makes these calls. Choose a first dimension that divides evenly among the ranks, and "
+            .. "even out the work before the transform."
+    end
     lost:wait(wait.id, wait.site.routine, wait.total_s)
     profile.report {
         lost = lost,

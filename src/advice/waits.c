@@ -150,6 +150,22 @@ static void add_note(struct waits *waits, char *note)
         g_ptr_array_add(waits->notes, note);
 }
 
+/* The caller owns the result. */
+static char *describe_reach(const struct world *world)
+{
+    int64_t last_ns = 0;
+
+    for (guint i = 0; i < world->operations->len; i++) {
+        const struct operation *operation = OPERATION_AT(world, i);
+
+        if (operation->role == ROLE_RECEIVE && operation->match != NO_INDEX)
+            last_ns = MAX(last_ns, STEP_AT(world, operation->done)->end_ns);
+    }
+    return last_ns ? g_strdup_printf("No message was matched later than %.2f s into the capture.",
+                                     (double)last_ns / 1e9)
+                   : g_strdup("No message was matched.");
+}
+
 static void add_notes(struct waits *waits, const struct world *world, uint32_t size,
                       int64_t doubt_ns)
 {
@@ -165,16 +181,19 @@ static void add_notes(struct waits *waits, const struct world *world, uint32_t s
                                      "at most: %s.",
                                      obstacle));
     }
+    if (is_hindered && world->steps->len)
+        add_note(waits, describe_reach(world));
     if (world->ranks->len < size)
         add_note(waits, g_strdup_printf("Only %u of %u ranks have a trace, so waits for the others "
                                         "are missing; give the profiles of all nodes.",
                                         world->ranks->len, size));
     if (world->matched < world->receives)
         add_note(waits,
-                 g_strdup_printf("%" PRIu64 " of %" PRIu64 " traced receives could not be "
-                                 "tied to a send for certain, so their waits are missing%s.",
-                                 world->receives - world->matched, world->receives,
-                                 is_hindered ? "" : "; with MPI_ANY_SOURCE, ask for the status"));
+                 g_strdup_printf(
+                     "%" PRIu64 " of %" PRIu64 " traced receives could not be "
+                     "tied to a send for certain, so their waits are missing%s.",
+                     world->receives - world->matched, world->receives,
+                     is_hindered ? "" : "; ask for the status of a wildcard or cancelled receive"));
     if (world->anonymous)
         add_note(waits, g_strdup_printf("%" PRIu64 " calls were not matched, since they used "
                                         "MPI_COMM_SELF, an intercommunicator, or a communicator "

@@ -108,13 +108,18 @@ traced_or_counted_as_lost() {
         | add == $calls' timeline.json
 }
 
-@test "numerical calls are traced, with their callers and the profile's own time" {
+@test "numerical calls are traced, with their callers, and survive merging" {
     private_libraries "$LIBDIR/blas/libblas.so.3"
     profile --exact -t ddot_ --trace -- "$PROGRAMS/trace/dots" 1000
     traced_or_counted_as_lost 1000
     jq -e '[.traceEvents[] | select(.ph == "X")] | length == 1000
         and all(.name == "ddot_" and .dur > 0 and (.args.caller | test("dots.c:[0-9]+")))
         and ([.[].ts] | . == sort)' timeline.json
+
+    # Merging renumbers routines and places.
+    "$PEAK" report --format timeline "$ROOT/tests/samples/profile-v1.peak" profile.peak |
+        jq -e '[.traceEvents[] | select(.ph == "X") | .name + " " + (.args.caller | capture("(?<f>[a-z]+).c:").f)]
+            | unique == ["ddot_ dots", "dgemm_ puppet"]'
 }
 
 @test "at the size limit the trace ends, and the rest is counted" {
