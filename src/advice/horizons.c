@@ -13,7 +13,8 @@ static void lower(struct horizons *horizons, int64_t *horizon, uint64_t time_ns,
 
 static void miss_routine(struct horizons *horizons, struct meaning meaning, uint64_t from_ns)
 {
-    static const char cause[] = "an MPI routine was shed to stay within the budget, which --exact avoids";
+    static const char cause[] =
+        "an MPI routine was shed to stay within the budget, which --exact avoids";
     enum role role = meaning.role;
 
     if (meaning.makes_request)

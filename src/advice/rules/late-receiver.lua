@@ -6,7 +6,8 @@ return {
     order = 21,
     detect = function(profile)
         for _, wait in ipairs(profile.waits("late-receiver")) do
-            local detail = wait.bytes and (", for messages such as one of %s bytes"):format(peak.count(wait.bytes)) or ""
+            local detail = wait.bytes
+                and ("; the longest wait was to send %s bytes"):format(peak.count(wait.bytes)) or ""
             local advice = "Post the receive earlier, with MPI_Irecv ahead of the receiver's work. Or send "
                 .. "with MPI_Isend, and wait only when the buffer is needed again."
             if wait.site.routine:find("Ssend") then

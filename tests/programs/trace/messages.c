@@ -83,6 +83,7 @@ static void by_persistent_request(void)
     MPI_Recv_init(inbox[0], ROOM, MPI_BYTE, 0, 2, WORLD, &request);
     for (int i = 0; i < 2; i++) {
         MPI_Start(&request);
+        /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it knows no persistent requests */
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         tell(0);
     }
