@@ -7,11 +7,8 @@
 #include "sites/maker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <sys/resource.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #define MAX_IDLE_FILES 512
@@ -21,11 +18,6 @@
 #define IDLE_NS (10 * SECOND)
 /* Calibration uses the last few probe numbers. */
 #define LAST_PROBE (MAX_PROBES - 16)
-
-struct extent {
-    const struct body *body;
-    struct target_routine *routine;
-};
 
 struct catalog {
     struct targets *targets;
@@ -116,49 +108,6 @@ static struct family *family_named(struct catalog *catalog, const char *name)
     return family;
 }
 
-/* A branch that has lost all its files serves again, so that their number stays bounded. */
-static struct family *empty_branch(struct family *first)
-{
-    struct family *branch = first->next;
-
-    while (branch && (branch->routines->len || branch->muted || branch->on_trial))
-        branch = branch->next;
-    if (!branch) {
-        branch = g_new(struct family, 1);
-        *branch = (struct family){.number = first->number,
-                                  .routines = g_ptr_array_new(),
-                                  .first = first,
-                                  .next = first->next};
-        first->next = branch;
-    }
-    return branch;
-}
-
-struct family *family__narrow(struct family *family, GHashTable *files)
-{
-    GPtrArray *routines = family->routines;
-    unsigned inside = 0;
-
-    for (unsigned i = 0; i < routines->len; i++)
-        inside += g_hash_table_contains(files, ((struct target_routine *)routines->pdata[i])->file);
-    /* The first stays behind in any case, for the files that come later. */
-    if (!inside || family->muted || (inside == routines->len && family != family->first))
-        return inside ? family : NULL;
-
-    struct family *branch = empty_branch(family->first);
-    branch->sheddings = family->sheddings;
-    branch->has_tally = family->has_tally;
-    for (unsigned i = routines->len; i-- > 0;) {
-        struct target_routine *routine = routines->pdata[i];
-
-        if (g_hash_table_contains(files, routine->file)) {
-            routine->family = branch;
-            g_ptr_array_add(branch->routines, g_ptr_array_remove_index(routines, i));
-        }
-    }
-    return branch;
-}
-
 static uint32_t probes_of(const struct routine_plan *plan)
 {
     return plan->bodies->len + EXTRA_PROBES;
@@ -204,7 +153,7 @@ static void add_routine(struct catalog *catalog, struct file *file, const struct
     g_ptr_array_add(routine->family->routines, routine);
     g_ptr_array_add(file->routines, routine);
     for (unsigned i = 0; i < plan->bodies->len; i++) {
-        struct extent extent = {&g_array_index(plan->bodies, struct body, i), routine};
+        struct routine_body extent = {&g_array_index(plan->bodies, struct body, i), routine};
 
         g_array_append_val(file->extents, extent);
     }
@@ -212,7 +161,7 @@ static void add_routine(struct catalog *catalog, struct file *file, const struct
 
 static int by_start(const void *left, const void *right)
 {
-    const struct extent *a = left, *b = right;
+    const struct routine_body *a = left, *b = right;
 
     return (a->body->start > b->body->start) - (a->body->start < b->body->start);
 }
@@ -302,7 +251,7 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
     file->maker = "unknown";
     fstat(fd, &file->identity);
     file->routines = g_ptr_array_new();
-    file->extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
+    file->extents = g_array_new(FALSE, FALSE, sizeof(struct routine_body));
     file->binary = binary__open(fd, file->path, root, &file->fault);
     if (file->binary)
         plan_file(catalog, file);
@@ -312,42 +261,6 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
     return file;
 }
 
-void file__lease(struct file *file, bool wanted)
-{
-    if (wanted != file->leased)
-        file->leased = !fcntl(file->fd, F_SETLEASE, wanted ? F_RDLCK : F_UNLCK) && wanted;
-}
-
-bool file__is_changing(const struct file *file)
-{
-    const struct stat *then = &file->identity;
-    struct stat now;
-
-    return (file->leased && fcntl(file->fd, F_GETLEASE) != F_RDLCK) || fstat(file->fd, &now) ||
-           now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-           now.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
-}
-
-bool file__is_deleted(const struct file *file)
-{
-    struct stat now;
-
-    return !fstat(file->fd, &now) && !now.st_nlink;
-}
-
-/* An overlay file system keeps a file's number when it copies it up, but the copy needs probes of
- * its own. The old ones stay, for the processes that map the original. */
-static bool may_be_copied_up(const struct file *file)
-{
-    const struct timespec *then = &file->identity.st_ctim;
-    struct statfs system;
-    struct stat now;
-
-    return !fstat(file->fd, &now) &&
-           (now.st_ctim.tv_sec != then->tv_sec || now.st_ctim.tv_nsec != then->tv_nsec) &&
-           !fstatfs(file->fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
-}
-
 /* We keep every known file open, so its inode number cannot have gone to another. */
 static struct file *find_unchanged(GHashTable *table, const char *key, uint32_t owner)
 {
@@ -355,7 +268,7 @@ static struct file *find_unchanged(GHashTable *table, const char *key, uint32_t 
 
     /* Where one user had no room for it, another may. */
     if (!file || (file->crowded_out && file->owner != owner) || file__is_changing(file) ||
-        may_be_copied_up(file))
+        file__may_be_copied_up(file))
         return NULL;
     file->users++;
     file->idle_ns = 0;
@@ -371,7 +284,7 @@ static struct file *find_twin(const struct catalog *catalog, int fd, const struc
 
         if (file->identity.st_size == status->st_size &&
             file->identity.st_mtim.tv_sec == status->st_mtim.tv_sec && file->fd >= 0 &&
-            !file->lost_ns && !file__is_changing(file) && !may_be_copied_up(file) &&
+            !file->lost_ns && !file__is_changing(file) && !file__may_be_copied_up(file) &&
             proc__share_pages(fd, file->fd)) {
             file->users++;
             file->idle_ns = 0;
@@ -440,11 +353,6 @@ struct file *catalog__mapped_file(struct catalog *catalog, int tid,
     if (is_own_mount)
         g_hash_table_insert(catalog->by_mapping, g_steal_pointer(&key), file);
     return file;
-}
-
-void file__release(struct file *file)
-{
-    file->users--;
 }
 
 static gboolean is_file(void *key, void *value, void *file)
@@ -531,27 +439,6 @@ struct target_routine *catalog__routine(const struct catalog *catalog, uint32_t 
                                                   : NULL;
 
     return found ? *found : NULL;
-}
-
-static int compare_offset(const void *key, const void *element)
-{
-    uint64_t offset = *(const uint64_t *)key;
-    const struct body *body = ((const struct extent *)element)->body;
-
-    return offset < body->start ? -1 : offset >= body->start + MAX(body->size, 1);
-}
-
-struct target_routine *file__routine_at(const struct file *file, uint64_t offset,
-                                        const struct body **body)
-{
-    const GArray *extents = file->extents;
-    const struct extent *found =
-        extents->len ? bsearch(&offset, extents->data, extents->len, sizeof(*found), compare_offset)
-                     : NULL;
-
-    if (found && body)
-        *body = found->body;
-    return found ? found->routine : NULL;
 }
 
 const GPtrArray *catalog__routines(const struct catalog *catalog)

@@ -47,6 +47,11 @@ struct target_routine {
     bool has_tally;
 };
 
+struct routine_body {
+    const struct body *body;
+    struct target_routine *routine;
+};
+
 /* No user's share of the room applies. */
 #define ANY_OWNER UINT32_MAX
 
@@ -60,7 +65,7 @@ struct file {
     struct binary_traits traits;
     GPtrArray *plans;
     GPtrArray *routines; /* struct target_routine */
-    GArray *extents;     /* where their bodies lie */
+    GArray *extents;     /* struct routine_body: where their bodies lie, in order */
     const char *maker;   /* what maker__find says */
     unsigned users;
     uint64_t idle_ns;  /* since when nothing has used it; 0 if something does */
@@ -98,6 +103,10 @@ void file__lease(struct file *file, bool wanted);
 bool file__is_changing(const struct file *file);
 
 bool file__is_deleted(const struct file *file);
+
+/* An overlay file system keeps a file's number when it copies it up, but the copy needs probes of
+ * its own. The old ones stay, for the processes that map the original. */
+bool file__may_be_copied_up(const struct file *file);
 
 /* Later mappings of this file get a new entry. */
 void catalog__forget(struct catalog *catalog, struct file *file);
