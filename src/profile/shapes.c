@@ -103,6 +103,9 @@ static struct shape_summary summarize(const struct shape *shape, const struct ro
     summary.work.gflops = work__rate(shape->timed_flops, summary.time, false);
     summary.work.flops =
         (struct measure){shape->flops, complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND};
+    if (shape->flops > 0 && shape->timed_calls < shape->calls && complete)
+        summary.work.flops.quality =
+            shape->flops > shape->timed_flops ? QUALITY_ESTIMATE : QUALITY_LOWER_BOUND;
     if (shape->flops <= 0 && shape->kind != SHAPE_QUERY &&
         (shape->kind == SHAPE_UNKNOWN || work__of_routine(row).flops.quality != QUALITY_EXACT))
         summary.work.flops.quality = QUALITY_UNKNOWN;

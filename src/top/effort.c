@@ -87,11 +87,21 @@ static struct sampled samples_between(struct sampled before, struct sampled now)
                             MAX(now.variance - before.variance, 0)};
 }
 
+/* Flops count when a call returns, though a long one did most of them in earlier intervals. */
+static double share_of_work(const struct tally *before, const struct tally *now)
+{
+    uint64_t spent_ns = amount__less(now->total_ns, before->total_ns);
+    uint64_t taken_ns = amount__less(now->flops_ns, before->flops_ns);
+
+    return before->in_progress && taken_ns > spent_ns ? (double)spent_ns / (double)taken_ns : 1;
+}
+
 static struct tally tally_between(const struct tally *before, const struct tally *now)
 {
     /* The time of an open call is taken back if its return is never seen. That hides as much of
      * the time of this interval, which `in_progress` makes a lower bound. */
     bool taken_back = now->total_ns < before->total_ns || now->missed_calls > before->missed_calls;
+    double share = share_of_work(before, now);
 
     return (struct tally){
         .routine = now->routine,
@@ -107,8 +117,8 @@ static struct tally tally_between(const struct tally *before, const struct tally
         .sampled_self = samples_between(before->sampled_self, now->sampled_self),
         .sampled_callees = samples_between(before->sampled_callees, now->sampled_callees),
         .sized_calls = amount__less(now->sized_calls, before->sized_calls),
-        .flops = MAX(now->flops - before->flops, 0),
-        .outer_flops = MAX(now->outer_flops - before->outer_flops, 0),
+        .flops = share * MAX(now->flops - before->flops, 0),
+        .outer_flops = share * MAX(now->outer_flops - before->outer_flops, 0),
     };
 }
 

@@ -67,7 +67,7 @@ static struct activity activity_of(const struct routine_summary *routine)
                                 routine->total,
                                 {0, QUALITY_UNKNOWN}};
 
-    if (routine->tally.calls)
+    if (routine->tally.calls || routine->tally.flops > 0)
         activity.flops = work__of_routine(routine).flops;
     else if (routine->complete)
         activity.flops.quality = QUALITY_EXACT;
@@ -85,7 +85,7 @@ static struct activity idleness(const struct summary *summary, uint32_t routine)
     return activity_of(&none);
 }
 
-/* Flops count when a call starts, and its time so far may yet be taken back. */
+/* Flops count when a call returns, and its time so far may yet be taken back. */
 static void allow_for_open_call(struct activity *activity)
 {
     activity->time.quality = MAX(activity->time.quality, QUALITY_ESTIMATE);
@@ -119,7 +119,7 @@ static struct activity activity_in(const struct summary *summary)
     for (guint i = 0; i < summary->routines->len; i++)
         amount__add(&activity.calls,
                     ((struct routine_summary *)summary->routines->pdata[i])->tally.calls);
-    if (activity.complete && !activity.calls)
+    if (activity.complete && !activity.calls && activity.flops.value <= 0)
         activity.flops = (struct measure){0, QUALITY_EXACT};
     return activity;
 }

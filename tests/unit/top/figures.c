@@ -100,7 +100,6 @@ static void play_long_call(struct history *history, unsigned seconds, uint64_t n
     tally->in_progress = open;
     tally->missed_calls = !open;
     tally->total_ns = tally->self_ns = ns;
-    with_flops(tally, 9e9, 9e9);
     play(history, scene);
 }
 
@@ -109,12 +108,23 @@ TEST(a_call_that_spans_intervals_gives_estimates)
     g_autoptr(history_t) history = started_history();
 
     play_long_call(history, 1, SECOND, true);
-    assert_shows(plain(history, VIEW_ROUTINE), " ~1.00 ~9.00 1.00 >1.00 s >1.00 s 1\n");
+    assert_shows(plain(history, VIEW_ROUTINE), " ~1.00 - 1.00 >1.00 s >1.00 s 1\n");
     play_long_call(history, 2, 2 * SECOND, true);
-    assert_shows(plain(history, VIEW_ROUTINE), " ~1.00 ? 0 >2.00 s >2.00 s 1\n");
-    assert_shows(plain(history, VIEW_JOB), " ~1.00 ? 0 >2.00 s 1\n");
+    assert_shows(plain(history, VIEW_ROUTINE), " ~1.00 - 0 >2.00 s >2.00 s 1\n");
+    assert_shows(plain(history, VIEW_JOB), " ~1.00 - 0 >2.00 s 1\n");
     play_long_call(history, 3, 0, false);
-    assert_shows(plain(history, VIEW_ROUTINE), " ? ? 0 ? ? 1\n");
+    assert_shows(plain(history, VIEW_ROUTINE), " ? - 0 ? ? 1\n");
+
+    g_autoptr(history_t) returning = started_history();
+    struct snapshot *scene = scene_at(3);
+    struct tally *tally =
+        add_calls(cast(scene, 10, "7"), blas(scene->profile, "dgemm_"), 1, 3 * SECOND);
+
+    with_flops(tally, 9e9, 9e9);
+    tally->flops_ns = 3 * SECOND;
+    play_long_call(returning, 2, 2 * SECOND, true);
+    play(returning, scene);
+    assert_shows(plain(returning, VIEW_ROUTINE), " ~1.00 >3.00 0 ");
 }
 
 TEST(an_ended_process_stays_and_its_pid_can_return)
