@@ -13,11 +13,6 @@ enum {
     CHECKSUM_BLOCK = 32 << 10,
 };
 
-struct search {
-    const struct image *image;
-    uint32_t checksum;
-};
-
 /* Opening a FIFO blocks and opening a device acts on it, so look first. Symbols decide where
  * breakpoints go, so they must come from root or from the owner of the code. */
 static int open_trusted(const char *path, uint32_t owner)
@@ -55,7 +50,7 @@ static bool has_checksum(const struct image *debug, uint32_t expected)
     return checksum == expected;
 }
 
-static bool belongs(const struct search *search, const struct image *debug)
+static bool belongs(const struct debug_search *search, const struct image *debug)
 {
     if (debug->full.symbols.size == 0)
         return false;
@@ -64,26 +59,20 @@ static bool belongs(const struct search *search, const struct image *debug)
     return search->image->debug_link.size && has_checksum(debug, search->checksum);
 }
 
-static int try_file(const struct search *search, const char *root, const char *place)
+static bool is_match(const struct debug_search *search, int fd)
 {
-    g_autofree char *path = g_strconcat(root, place, NULL);
-    int fd = open_trusted(path, search->image->owner);
     struct image debug;
-    bool found = false;
 
-    if (fd < 0)
-        return -1;
-    if (image__open(&debug, fd, path, NULL)) {
-        found = belongs(search, &debug);
-        image__clear(&debug);
-    }
-    if (!found)
-        close(fd);
-    return found ? fd : -1;
+    if (!image__open(&debug, fd, "", NULL))
+        return false;
+
+    bool found = belongs(search, &debug);
+    image__clear(&debug);
+    return found;
 }
 
 /* .gnu_debuglink holds a file name, padding to four bytes, and that file's CRC-32. */
-static void add_linked_places(struct search *search, const char *path, GPtrArray *places)
+static void add_linked_places(struct debug_search *search, const char *path, GPtrArray *places)
 {
     struct extent link = search->image->debug_link;
     g_autofree char *name = image__string(search->image, link, 0);
@@ -98,9 +87,10 @@ static void add_linked_places(struct search *search, const char *path, GPtrArray
     g_ptr_array_add(places, g_strdup_printf(DEBUG_DIRECTORY "/%s/%s", directory, name));
 }
 
-int debug_file__open(const struct image *image, const char *path, const char *root)
+struct debug_search debug_file__search(const struct image *image, const char *path,
+                                       const char *root)
 {
-    struct search search = {.image = image};
+    struct debug_search search = {.image = image};
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     const char *roots[] = {root, ""};
     bool has_own_root = root && root[0] && strcmp(root, "/") != 0;
@@ -112,19 +102,34 @@ int debug_file__open(const struct image *image, const char *path, const char *ro
 
     for (size_t which = has_own_root ? 0 : 1; which < G_N_ELEMENTS(roots); which++) {
         for (guint i = 0; i < places->len; i++) {
-            int fd = try_file(&search, roots[which], places->pdata[i]);
+            g_autofree char *place = g_strconcat(roots[which], places->pdata[i], NULL);
+            int fd = open_trusted(place, image->owner);
 
             if (fd >= 0)
-                return fd;
+                search.candidates[search.count++] = fd;
         }
     }
-    return -1;
+    return search;
+}
+
+int debug_file__choose(const struct debug_search *search)
+{
+    int chosen = -1;
+
+    for (unsigned i = 0; i < search->count; i++) {
+        if (chosen < 0 && is_match(search, search->candidates[i]))
+            chosen = search->candidates[i];
+        else
+            close(search->candidates[i]);
+    }
+    return chosen;
 }
 
 void debug_file__each_symbol(const struct image *image, const char *path, const char *root,
                              symbol_visitor *visit, void *context)
 {
-    int fd = debug_file__open(image, path, root);
+    struct debug_search search = debug_file__search(image, path, root);
+    int fd = debug_file__choose(&search);
     struct image debug;
 
     if (fd < 0)

@@ -3,9 +3,23 @@
 
 #include "sites/symbols.h"
 
-/* Opens the debug file that belongs to `image`, for the caller to close; -1 if there is none.
+/* Four places under each of two roots. */
+#define DEBUG_PLACES 8
+
+struct debug_search {
+    const struct image *image;
+    uint32_t checksum;
+    unsigned count;
+    int candidates[DEBUG_PLACES];
+};
+
+/* Opens the files that may belong to `image`, which can take privileges, and reads none of them.
  * `path` and `root` are as for binary__open. */
-int debug_file__open(const struct image *image, const char *path, const char *root);
+struct debug_search debug_file__search(const struct image *image, const char *path,
+                                       const char *root);
+
+/* The one that does belong, for the caller to close; -1 if there is none. Closes the others. */
+int debug_file__choose(const struct debug_search *search);
 
 /* Visits that file's symbols. */
 void debug_file__each_symbol(const struct image *image, const char *path, const char *root,

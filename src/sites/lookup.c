@@ -141,10 +141,11 @@ static void look_up(const char *path, const char *root, size_t memory)
     if (!limit_memory(MEMORY_FOR_SYMBOLS + memory) || !image__open(&image, CODE_FD, path, NULL))
         return;
 
-    int debug = debug_file__open(&image, path, root);
+    struct debug_search search = debug_file__search(&image, path, root);
     if (!drop_privileges())
         return;
 
+    int debug = debug_file__choose(&search);
     g_autoptr(GArray) offsets = receive_offsets();
     struct positions *positions = positions__new(&image, offsets, send_answer, NULL);
 
