@@ -85,7 +85,7 @@ static void add_record(GArray *libraries, const struct profile *profile,
 {
     for (unsigned i = 0; i < record->threads->len; i++) {
         const struct thread *thread = record->threads->pdata[i];
-        void *in_program = libraries;
+        void *in_program = GINT_TO_POINTER(true);
 
         if (process && thread->tid != process->pid)
             g_hash_table_lookup_extended(process->sampled, GINT_TO_POINTER(thread->tid), NULL,

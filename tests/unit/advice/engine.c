@@ -64,8 +64,7 @@ TEST(claims_that_come_to_nothing_are_given_back)
 {
     save_rule("unreported.lua", 1, "profile.claim():time('dgemm_', 1)");
     save_rule("trivial.lua", 1,
-              "local c = profile.claim() c:time('dgemm_', .3) profile.report{lost = c, " TEXTS
-              "}");
+              "local c = profile.claim() c:time('dgemm_', .3) profile.report{lost = c, " TEXTS "}");
     save_rule("broken.lua", 1,
               "local c = profile.claim() c:time('dgemm_', 2) profile.report{lost = c, " TEXTS "}"
               "profile.note('n') error('late')");
