@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "scale/forecast.h"
+#include "scale/imprint.h"
 #include "scale/pattern.h"
 #include "scale/steps.h"
 #include "scale/subject.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 #define ROUNDS 3          /* runs of each size, thread count and level */
 #define TRIES 2           /* of a run that has never succeeded */
@@ -40,12 +40,13 @@ struct state {
     struct study *study;
     GArray *plan; /* struct step */
     struct forecast forecast;
-    GHashTable *failed;    /* "THREADS SIZE" -> how often */
-    uint64_t hopeless;     /* the least size that has timed out; 0 if none */
-    bool has_chosen_size;  /* study->size */
-    bool is_built;         /* by the latest build, which a timed-out level also ends */
-    bool is_altered;       /* its flags are not the study's */
-    struct timespec built; /* when the program's file last changed */
+    GHashTable *failed;   /* "THREADS SIZE" -> how often */
+    uint64_t hopeless;    /* the least size that has timed out; 0 if none */
+    bool has_chosen_size; /* study->size */
+    bool is_built;        /* by the latest build, which a timed-out level also ends */
+    bool is_altered;      /* its flags are not the study's */
+    bool ignores_flags;   /* the build command does */
+    struct imprint latest, unoptimized;
     double build_s;
 };
 
@@ -191,6 +192,10 @@ static bool is_worth_taking(const struct state *state, const struct step *step)
         return has_worked(state, step);
     case ACTION_TIME_LEVEL:
         return state->is_built && state->study->trials->len;
+    case ACTION_BUILD_LEVEL:
+    case ACTION_LIST_LOOPS:
+    case ACTION_RESTORE:
+        return !state->ignores_flags && state->study->trials->len;
     default:
         return state->study->trials->len;
     }
@@ -241,25 +246,62 @@ static void announce(const struct state *state, guint index)
     progress__begin(progress);
 }
 
-/* Whether the program's file is known to be the same as when this was last asked. */
-static bool is_unchanged(struct state *state)
+/* A script may stand before the real program, so only a compiler's output has an imprint. */
+static void examine_program(struct state *state)
 {
     g_autofree char *path =
         subject__file(state->study->design, invoker__environment(state->conduct->invoker));
     g_autofree char *compiler = path ? machine__compiler_of(path) : NULL;
-    struct timespec before = state->built;
-    struct stat file;
 
-    if (!compiler || stat(path, &file)) /* a script may stand before the real program */
-        return false;
+    state->latest = compiler ? imprint__of(path) : (struct imprint){0};
     if (!state->study->compiler)
         state->study->compiler = g_steal_pointer(&compiler);
-    state->built = file.st_ctim;
-    return before.tv_sec == file.st_ctim.tv_sec && before.tv_nsec == file.st_ctim.tv_nsec;
 }
 
-static void build(struct state *state, const char *level)
+static void disown_flags(struct state *state)
 {
+    static const char reason[] = "the build ignores the flags, as it gives the same code at "
+                                 "different levels; try build = make CFLAGS='{0}'";
+    struct study *study = state->study;
+
+    study__omit(study, SECTION_LEVELS, "%s", reason);
+    study__omit(study, SECTION_LOOPS, "%s", reason);
+    g_clear_pointer(&study->flags, g_free);
+    for (int i = 0; i < LEVELS; i++)
+        g_array_set_size(study->levels[i], 0);
+    state->ignores_flags = true;
+    state->is_built = state->is_altered = false;
+}
+
+/* Higher levels may well agree with each other, so each is compared with -O0. */
+static void check_build(struct state *state, const struct step *step)
+{
+    struct imprint before = state->latest;
+
+    examine_program(state);
+
+    bool is_untouched = imprint__is_untouched(&before, &state->latest);
+    if (step->action == ACTION_BUILD && is_untouched) {
+        study__warn(state->study, "The build left the program as it was, so its flags are not "
+                                  "known. Add a clean command that removes it.");
+        g_clear_pointer(&state->study->flags, g_free);
+    }
+    if (step->action != ACTION_BUILD_LEVEL)
+        return;
+    if (is_untouched) {
+        study__omit(state->study, SECTION_LEVELS,
+                    "the build leaves the program as it is; add a clean command that removes it");
+        state->is_built = false;
+    } else if (!step->level) {
+        state->unoptimized = state->latest;
+    } else if (imprint__has_same_code(&state->unoptimized, &state->latest)) {
+        disown_flags(state);
+    }
+}
+
+static void build(struct state *state, const struct step *step)
+{
+    const char *level = step->action == ACTION_BUILD_LEVEL ? level_names[step->level] : NULL;
     g_autofree char *flags = design__flags(state->study->design, level);
     struct outcome outcome = step__build(state->conduct, "A build", flags);
 
@@ -267,11 +309,8 @@ static void build(struct state *state, const char *level)
     state->build_s = outcome.wall_s;
     state->is_built = outcome.end == RUN_SUCCEEDED;
     state->is_altered = level || (state->is_altered && !state->is_built);
-    if (state->is_built && is_unchanged(state) && level) {
-        study__omit(state->study, SECTION_LEVELS,
-                    "the build leaves the program as it is; add a clean command that removes it");
-        state->is_built = false;
-    }
+    if (state->is_built)
+        check_build(state, step);
 }
 
 static void time_run(struct state *state, const struct step *step)
@@ -318,7 +357,7 @@ static void take(struct state *state, const struct step *step)
     case ACTION_BUILD:
     case ACTION_RESTORE:
     case ACTION_BUILD_LEVEL:
-        build(state, step->action == ACTION_BUILD_LEVEL ? level_names[step->level] : NULL);
+        build(state, step);
         break;
     case ACTION_WARM_UP:
     case ACTION_TIME_SIZE:
@@ -359,8 +398,9 @@ void conduct__study(const struct conduct *conduct)
     };
 
     plan_study(&state);
-    if (state.is_built)
-        is_unchanged(&state); /* for its compiler */
+    examine_program(&state);
+    if (!state.is_built)
+        g_clear_pointer(&study->compiler, g_free); /* the build may use another */
     for (guint i = 0; i < state.plan->len && !runner__interruption(conduct->runner); i++) {
         const struct step *step = &g_array_index(state.plan, struct step, i);
 

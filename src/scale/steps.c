@@ -215,9 +215,10 @@ void step__profile(const struct conduct *conduct, unsigned threads)
 void step__list_loops(const struct conduct *conduct)
 {
     struct study *study = conduct->study;
+    g_autofree char *usual = design__flags(study->design, NULL);
 
     for (const char *const *asking = loops_flags; *asking && !study->loops; asking++) {
-        g_autofree char *flags = g_strjoin(" ", study->flags, *asking, NULL);
+        g_autofree char *flags = g_strjoin(" ", usual, *asking, NULL);
         struct outcome outcome = step__build(conduct, NULL, flags);
         g_autoptr(GPtrArray) loops = loops__parse(outcome.output);
 

@@ -67,7 +67,7 @@ struct study {
     unsigned cores;   /* more threads than these are not fitted */
     unsigned threads; /* the most that fit: those of all runs but the ones that vary them */
     uint64_t size;    /* of the runs that vary the threads, and of the profiles */
-    char *flags;      /* NULL if it was not built by us */
+    char *flags;      /* NULL unless it was built with ours */
     char *compiler;   /* NULL if unknown */
 
     GArray *trials; /* struct trial, in the order they ran */
