@@ -26,7 +26,7 @@ enum role {
 struct spread {
     enum role role;
     struct quantity longest;
-    double most_busy_s, busy_s;
+    double most_busy_s, busy_s, waiting_s;
     unsigned team, workers;
     bool is_estimate, has_workers;
     double waits_ns, callees_ns; /* of what it called */
@@ -126,6 +126,7 @@ static void add_tally(struct spread *spread, const struct tally *tally,
         quantity__of(fmax(spread->longest.value, total.value), UNIT_SECONDS, certainty);
     spread->most_busy_s = fmax(spread->most_busy_s, busy_s);
     spread->busy_s += busy_s;
+    spread->waiting_s += total.value - busy_s;
     spread->team++;
     spread->is_estimate |= total.certainty != CERTAINTY_EXACT ||
                            (waiting > 0 && (waiting < 1 || self.certainty != CERTAINTY_EXACT));
@@ -198,6 +199,7 @@ static struct part_point point_of(const struct spread *spread, const struct rout
         .has_workers = spread->has_workers,
         .imbalance =
             quantity__of(imbalance, UNIT_SHARE, is_estimate ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT),
+        .barrier_s = is_shared ? spread->waiting_s / all : 0,
     };
 }
 
@@ -226,9 +228,10 @@ static struct part_point remainder_of(struct quantity whole, struct quantity tak
     struct quantity unknown = {.certainty = CERTAINTY_UNKNOWN};
     double seconds = is_figure(whole) && is_figure(taken) ? whole.value - taken.value : NAN;
 
-    return (struct part_point){
-        threads, quantity__of(seconds, UNIT_SECONDS, CERTAINTY_ESTIMATE), unknown, NAN, 1, false,
-        unknown};
+    return (struct part_point){threads, quantity__of(seconds, UNIT_SECONDS, CERTAINTY_ESTIMATE),
+                               unknown, NAN,
+                               1,       false,
+                               unknown, 0};
 }
 
 static void add_remainders(GPtrArray *parts, const struct summary *whole,
@@ -265,11 +268,12 @@ void parts__add(GPtrArray *parts, const struct summary *whole, unsigned threads)
     const struct profile *profile = whole->profile;
     g_autofree const struct routine_summary **rows = summary__rows_by_routine(whole);
     g_autofree struct spread *spreads = g_new0(struct spread, profile->routines->len + 1);
-    double routines_ns = 0;
+    double routines_ns = 0, idle_ns = 0;
 
     for (guint i = 0; i < profile->routines->len; i++) {
         spreads[i].role = role_of(((const struct routine *)profile->routines->pdata[i])->name);
         routines_ns += rows[i] && spreads[i].role == ROLE_ROUTINE ? rows[i]->run_self.ns : 0;
+        idle_ns += rows[i] && spreads[i].role == ROLE_WAIT ? rows[i]->run_self.ns : 0;
     }
     for (guint i = 0; i < profile->processes->len; i++)
         add_callees(spreads, profile->processes->pdata[i]);
@@ -278,6 +282,8 @@ void parts__add(GPtrArray *parts, const struct summary *whole, unsigned threads)
     for (guint i = 0; i < profile->routines->len; i++) {
         const struct routine *routine = profile->routines->pdata[i];
 
+        /* A thread at a barrier runs tasks, and that is no wait. */
+        spreads[i].waiting_s = fmin(spreads[i].waiting_s, idle_ns / SECOND);
         if (rows[i] && spreads[i].role == ROLE_ROUTINE)
             add_workers(&spreads[i], whole, rows[i], routines_ns);
         if (rows[i] && spreads[i].role <= ROLE_REGION)

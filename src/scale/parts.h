@@ -25,6 +25,7 @@ struct part_point {
     bool has_workers; /* libraries ran threads of their own, which may have helped */
     /* 1 - mean / most of the threads' time in it, without waits at barriers. */
     struct quantity imbalance;
+    double barrier_s; /* the mean of those waits; an estimate */
 };
 
 struct part {

@@ -24,11 +24,17 @@ static void add_limit(struct analysis *analysis, const struct part *part, char *
     g_ptr_array_add(analysis->limits, limit);
 }
 
+/* Where the slowest thread keeps changing, the threads' sums are even, and only this shows it. */
+static bool waits_at_barriers(const struct part *part, const struct part_point *point)
+{
+    return point->barrier_s > part__lost(part, point->threads).value / 2;
+}
+
 static bool is_unbalanced(const struct part *part, const struct part_point *point)
 {
     double waiting_s = quantity__extent(point->imbalance) * point->time.value;
 
-    return waiting_s > part__lost(part, point->threads).value / 2;
+    return waiting_s > part__lost(part, point->threads).value / 2 || waits_at_barriers(part, point);
 }
 
 static bool has_short_calls(const struct part_point *point)
@@ -40,12 +46,14 @@ static const char *advise_on_region(const struct part *part, const struct part_p
 {
     if (point->team < point->threads)
         return "Not all threads enter it. Look for num_threads and if clauses, and for a region "
-               "that is nested in another.";
+               "that is nested in another. If it is a task, make more and smaller ones.";
     if (is_unbalanced(part, point))
-        return "Its work is uneven, so threads wait for the slowest. Try schedule(dynamic) or "
-               "schedule(static,1) on its loops, and shorten its single and master blocks.";
+        return "Its work is uneven, so threads wait for the slowest. If it has loops, try "
+               "schedule(dynamic) or schedule(static,1), and shorten any single and master blocks. "
+               "If it is a task, split the longest ones, or start them first.";
     if (has_short_calls(point))
-        return "Each entry does too little to share. Make an outer loop parallel instead.";
+        return "Each entry does too little to share. Make an outer loop parallel instead, or make "
+               "tasks larger.";
     return "Its threads slow each other down. Look for loops that are bound "
            "by memory bandwidth, for critical and atomic sections, for false sharing, and for work "
            "that every thread repeats.";
@@ -109,6 +117,10 @@ static char *evidence_on(const struct study *study, const struct part *part,
     if (point->imbalance.certainty != CERTAINTY_UNKNOWN)
         g_string_append_printf(text, " Its imbalance is %s.",
                                quantity__text(point->imbalance).text);
+    if (waits_at_barriers(part, point))
+        g_string_append_printf(
+            text, " The average thread waits %s at its barriers.",
+            quantity__text(quantity__of(point->barrier_s, UNIT_SECONDS, CERTAINTY_ESTIMATE)).text);
     return g_string_free(text, FALSE);
 }
 

@@ -143,12 +143,11 @@ static void add_call(struct profile *profile, int tid, const char *name, double 
 }
 
 /* One second is serial. Then comes a region in which each thread works for its time, and waits at a
- * barrier for the slowest; and last a routine. */
+ * barrier for the rest of the region's; and last a routine. */
 static void add_profile(struct study *study, unsigned threads, const double *work_s,
-                        double routine_s)
+                        double region_s, double routine_s)
 {
     struct profile *profile = profile__new();
-    double region_s = work_s[threads - 1];
 
     profile__add_run(profile);
     g_ptr_array_add(profile->processes, process__new(1));
@@ -174,8 +173,8 @@ TEST(a_barrier_does_not_hide_a_regions_imbalance)
 {
     struct study *study = study_of("1,4");
 
-    add_profile(study, 1, (double[]){8}, 4);
-    add_profile(study, 4, (double[]){1, 1, 1, 5}, 1);
+    add_profile(study, 1, (double[]){8}, 8, 4);
+    add_profile(study, 4, (double[]){1, 1, 1, 5}, 5, 1);
 
     const struct part *worst = study->parts->pdata[0], *next = study->parts->pdata[1];
     assert_near(part__at(worst, 4)->imbalance.value, 0.6, 1e-9);
@@ -189,12 +188,34 @@ TEST(a_barrier_does_not_hide_a_regions_imbalance)
     assert_says(text, "Its work is uneven");
 }
 
+static char *conclude_on_even_sums(double work_s, double region_s)
+{
+    struct study *study = study_of("1,2");
+
+    add_profile(study, 1, (double[]){8}, 8, 2);
+    add_profile(study, 2, (double[]){work_s, work_s}, region_s, 1);
+    assert_near(part__at(study->parts->pdata[0], 2)->imbalance.value, 0, 1e-9);
+    assert_near(part__at(study->parts->pdata[0], 2)->barrier_s, region_s - work_s, 1e-9);
+    return conclude(study);
+}
+
+TEST(barrier_waits_tell_moving_imbalance_from_contention)
+{
+    g_autofree char *alternating = conclude_on_even_sums(4, 8);
+    g_autofree char *contending = conclude_on_even_sums(7, 8);
+
+    assert_says(alternating, "waits ~4");
+    assert_says(alternating, "Its work is uneven");
+    assert_says(alternating, "a task");
+    assert_says(contending, "slow each other down");
+}
+
 TEST(a_routine_that_stays_on_one_thread_is_named)
 {
     struct study *study = study_of("1,4");
 
-    add_profile(study, 1, (double[]){8}, 4);
-    add_profile(study, 4, (double[]){2, 2, 2, 2}, 4);
+    add_profile(study, 1, (double[]){8}, 8, 4);
+    add_profile(study, 4, (double[]){2, 2, 2, 2}, 2, 4);
 
     g_autofree char *text = conclude(study);
     assert_says(text, "What holds it back most is the routine dgemm_.");
@@ -221,6 +242,7 @@ int main(void)
         cmocka_unit_test(an_interrupted_study_says_what_it_lacks),
         cmocka_unit_test(hardware_counters_give_their_rates),
         cmocka_unit_test(a_barrier_does_not_hide_a_regions_imbalance),
+        cmocka_unit_test(barrier_waits_tell_moving_imbalance_from_contention),
         cmocka_unit_test(a_routine_that_stays_on_one_thread_is_named),
         cmocka_unit_test(the_forecast_follows_sizes_and_threads),
     };
