@@ -1,6 +1,7 @@
 #include "scale/runner.h"
 
 #include "base/clock.h"
+#include "scale/orphans.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,9 @@ struct runner {
     struct observer ticker;
     sigset_t old_mask;
     int signals, interruption;
+    int group; /* of the job that is running, or 0 */
     bool was_suspended;
+    uint64_t suspended_ns; /* not yet added to the deadline */
 };
 
 struct child {
@@ -31,18 +34,26 @@ struct child {
     uint64_t deadline_ns;
 };
 
+static bool is_ignored(int signal)
+{
+    struct sigaction action;
+
+    return !sigaction(signal, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
 struct runner *runner__new(const struct invoker *invoker, struct observer ticker, GError **error)
 {
     static const int taken[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD, SIGCONT, SIGPIPE};
     struct runner *runner = g_new0(struct runner, 1);
-    struct sigaction hangup;
+    static const int unless_ignored[] = {SIGHUP, SIGTSTP}; /* as under nohup */
     sigset_t mask;
 
     sigemptyset(&mask);
     for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
         sigaddset(&mask, taken[i]);
-    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
-        sigaddset(&mask, SIGHUP);
+    for (size_t i = 0; i < G_N_ELEMENTS(unless_ignored); i++)
+        if (!is_ignored(unless_ignored[i]))
+            sigaddset(&mask, unless_ignored[i]);
     runner->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
     if (runner->signals < 0) {
         error__fail(error, "cannot wait for signals: %s; raise `ulimit -n`", g_strerror(errno));
@@ -57,12 +68,33 @@ struct runner *runner__new(const struct invoker *invoker, struct observer ticker
     return runner;
 }
 
+/* The terminal signals only our own group. A launcher can pass SIGTSTP on, unlike SIGSTOP. */
+static void suspend(struct runner *runner)
+{
+    uint64_t start_ns = clock__now();
+    sigset_t stop;
+
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    if (runner->group)
+        kill(-runner->group, SIGTSTP);
+    raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL); /* returns when we are continued */
+    sigprocmask(SIG_BLOCK, &stop, NULL);
+    if (runner->group)
+        kill(-runner->group, SIGCONT);
+    runner->was_suspended = true;
+    runner->suspended_ns += clock__now() - start_ns;
+}
+
 int runner__interruption(struct runner *runner)
 {
     struct signalfd_siginfo signal;
 
     while (read(runner->signals, &signal, sizeof(signal)) == sizeof(signal)) {
-        if (signal.ssi_signo == SIGCONT)
+        if (signal.ssi_signo == SIGTSTP)
+            suspend(runner);
+        else if (signal.ssi_signo == SIGCONT)
             runner->was_suspended = true;
         else if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGPIPE)
             runner->interruption = signal.ssi_signo;
@@ -187,6 +219,9 @@ static void supervise(struct runner *runner, const struct job *job, struct child
         bool must_stop = runner__interruption(runner);
         uint64_t now = clock__now();
 
+        child->deadline_ns += runner->suspended_ns;
+        runner->suspended_ns = 0;
+        orphans__reap(child->pid);
         /* The shell goes at once when told to, but a launcher below it has ranks to end first. */
         if (has_ended(child) && (outcome->end == RUN_SUCCEEDED || child->output < 0))
             return;
@@ -242,8 +277,11 @@ static struct outcome run_once(struct runner *runner, const struct job *job)
     uint64_t start_ns = clock__now();
     child.deadline_ns = start_ns + MIN(job->timeout_s, G_MAXINT32) * SECOND;
     child.text = g_string_new(NULL);
+    runner->group = child.pid;
+    runner->suspended_ns = 0;
     if (write(gate, "", 1) == 1)
         supervise(runner, job, &child, &outcome);
+    runner->group = 0;
     outcome.wall_s = (double)(clock__now() - start_ns) / SECOND;
     close(gate);
     kill(-child.pid, SIGKILL); /* what it has left running would slow the next */
@@ -261,7 +299,9 @@ struct outcome runner__run(struct runner *runner, const struct job *job)
     while (!runner__interruption(runner)) {
         runner->was_suspended = false;
 
+        GArray *spared = orphans__adopt();
         struct outcome outcome = run_once(runner, job);
+        orphans__end(spared);
         runner__interruption(runner);
         if (!runner->was_suspended || job->observer.attach)
             return outcome;

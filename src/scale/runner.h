@@ -46,7 +46,8 @@ struct runner;
 struct runner *runner__new(const struct invoker *invoker, struct observer ticker, GError **error);
 void runner__free(struct runner *runner);
 
-/* A job during which we were suspended has no true time, so it is run again unless observed. */
+/* Ends all that the job leaves running. Ctrl-Z stops the job with us; it then has no true time, so
+ * it is run again unless observed. */
 struct outcome runner__run(struct runner *runner, const struct job *job);
 
 /* The signal that has asked us to stop, or 0. */

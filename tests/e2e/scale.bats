@@ -51,6 +51,14 @@ has_ended() {
     [ ! -e "/proc/$1" ] || grep -q '^State:.Z' "/proc/$1/status"
 }
 
+is_stopped() {
+    grep -q '^State:.T' "/proc/$1/status"
+}
+
+is_asleep() {
+    grep -q '^State:.S' "/proc/$1/status"
+}
+
 @test "a known serial fraction is recovered within 0.1, with no configuration and no privilege" {
     without_privilege
     for attempt in 1 2 3; do
@@ -198,6 +206,52 @@ clean=make clean\r\nrun=./{2} {0} {1} >>log\r\ncount=4\r\nthreads=1\r\nbaseline=
     echo 'build = true {0}; [ -e copy ] || cp sleeper copy' >hotspot.cfg
     study --threads 1 --count 1 copy 0 0 0
     holds '.levels == [] and (left_out("Optimization levels") | test("clean"))'
+    holds '.flags == "-O3 -g" and all(.warnings[]; test("as it was") | not)'
+    study --threads 1 --count 1 copy 0 0 0
+    holds '.flags == null and any(.warnings[]; test("left the program as it was"))'
+}
+
+@test "flags that the Makefile overrides are not reported, and nor are levels" {
+    without_privilege
+    echo 'int main(void) { return 0; }' >solver.c
+    printf '%s\n' "build = CFLAGS='{0}' make" 'clean = rm solver' >hotspot.cfg
+    for assignment in = +=; do
+        printf 'CFLAGS %s -O2\nsolver: solver.c\n' "$assignment" >Makefile
+        MAKEFLAGS='' study --threads 1 --count 1 solver
+        holds '.flags == null and .levels == [] and (left_out("Optimization levels") | test("make CFLAGS="))'
+        holds 'all(.warnings[]; test("other flags|as it was") | not)'
+    done
+}
+
+@test "what a run leaves in another session is ended, but not a child that we began with" {
+    without_privilege
+    echo 'sleep 100 & echo $! >>children; echo >ready; wait' >daemon
+    mkfifo -m 666 ready
+    echo 'run = setsid sh daemon & read -r line <ready' >hotspot.cfg
+    sh -c 'sleep 100 >/dev/null 2>&1 3>&- & echo $! >elder; exec "$@"' - \
+        "${AS[@]}" "$PEAK" scale -o out --baseline none --threads 1 --count 1 >report
+    eventually is_asleep "$(cat elder)"
+    kill "$(cat elder)"
+    [ -s children ]
+    while read -r child; do has_ended "$child"; done <children
+}
+
+@test "Ctrl-Z stops the program too, and that run is repeated" {
+    without_privilege
+    echo 'run = echo >>runs; [ $(wc -l <runs) != 2 ] || {{ echo $$ >child; exec sleep 100; }}' >hotspot.cfg
+    set -m # the kernel drops SIGTSTP in an orphaned process group, which ours may be
+    start env --default-signal=TSTP "${AS[@]}" "$PEAK" scale -o out --baseline none --threads 1 --count 1 >report
+    set +m
+    eventually test -s child
+    kill -TSTP "$STARTED"
+    eventually is_stopped "$STARTED"
+    eventually is_stopped "$(cat child)"
+    kill -CONT "$STARTED"
+    eventually is_asleep "$(cat child)"
+    kill "$(cat child)"
+    eventually has_ended "$STARTED"
+    holds '(.runs | length) == 1 and .failures == []'
+    same 4 "$(wc -l <runs)"
 }
 
 @test "a failed build shows its command and output" {
