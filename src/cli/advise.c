@@ -41,12 +41,11 @@ int command__advise(const struct options *options, const struct invoker *invoker
     struct profile *sum = profile__new();
     char **path = options->operands;
 
-    invoker__assume(invoker);
+    invoker__become(invoker);
     struct rulebook *rules = rulebook__load((char **)options->rule_dirs->pdata, error);
     for (struct profile *part; rules && *path && (part = profile__load_packed(*path, error));
          path++)
         profile__merge(sum, part);
-    invoker__resign(invoker);
     if (rules && options->report.all)
         rulebook__keep_trivial(rules);
 

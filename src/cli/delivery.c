@@ -38,19 +38,11 @@ static char *file_name(const struct options *options, const struct invoker *invo
                                invoker__environment(invoker), as_glob, error);
 }
 
-/* The caller owns the result; NULL means an error. */
-static struct rulebook *load_rules(const struct options *options, const struct invoker *invoker,
-                                   GError **error)
+bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error)
 {
     invoker__assume(invoker);
     struct rulebook *rules = rulebook__load((char **)options->rule_dirs->pdata, error);
     invoker__resign(invoker);
-    return rules;
-}
-
-bool delivery__check(const struct options *options, const struct invoker *invoker, GError **error)
-{
-    struct rulebook *rules = load_rules(options, invoker, error);
 
     if (!rules)
         return false;
@@ -71,10 +63,9 @@ static bool save(const struct profile *profile, const struct options *options,
 
     if (!file_pattern(options, invoker))
         return true;
-    invoker__assume(invoker);
+
     g_autofree char *path = file_name(options, invoker, false, &error);
     bool saved = path && profile__save(profile, path, &error);
-    invoker__resign(invoker);
     if (!saved)
         error__print("%s", error->message);
     return saved;
@@ -93,12 +84,11 @@ static void warn_of_ranks(const struct profile *profile, const struct options *o
         error__print("warning: %s", (char *)warnings->pdata[i]);
 }
 
-static bool print(const struct profile *profile, const struct options *options,
-                  const struct invoker *invoker, FILE *stream)
+static bool print(const struct profile *profile, const struct options *options, FILE *stream)
 {
     struct report_options report = options->report;
     g_autoptr(GError) error = NULL;
-    struct rulebook *rules = load_rules(options, invoker, &error);
+    struct rulebook *rules = rulebook__load((char **)options->rule_dirs->pdata, &error);
     bool has_rules = rules != NULL;
 
     /* A run's report is not lost with its rules. */
@@ -121,10 +111,8 @@ static bool print(const struct profile *profile, const struct options *options,
 
 static void tell_of_siblings(const struct options *options, const struct invoker *invoker)
 {
-    invoker__assume(invoker);
     g_autofree char *own = file_name(options, invoker, false, NULL);
     g_autofree char *all = file_name(options, invoker, true, NULL);
-    invoker__resign(invoker);
 
     if (g_strcmp0(own, all))
         error__print("that was rank 0 alone; for all, run: peak-bpf report %s", all);
@@ -140,7 +128,7 @@ static bool deliver(const struct profile *profile, const struct options *options
     setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
     bool saved = save(profile, options, invoker);
     bool leaves_it_to_first = saved && siblings.several && siblings.rank > 0;
-    bool printed = leaves_it_to_first || print(profile, options, invoker, stream);
+    bool printed = leaves_it_to_first || print(profile, options, stream);
 
     if (saved && siblings.several && !siblings.rank)
         tell_of_siblings(options, invoker);
@@ -151,6 +139,9 @@ static bool deliver(const struct profile *profile, const struct options *options
 bool delivery__make(const struct profile *profile, const struct options *options,
                     const struct invoker *invoker, FILE *stream)
 {
+    /* Rules are the user's code, and the capture is over. `report` has no privilege left by now. */
+    if (options->command == COMMAND_PROFILE)
+        invoker__become(invoker);
     if (!options->launch)
         return deliver(profile, options, invoker, stream);
 

@@ -16,10 +16,9 @@ int command__diff(const struct options *options, const struct invoker *invoker, 
 
     if (!report__can_compare(report.format, error))
         return EXIT_FAILURE;
-    invoker__assume(invoker);
+    invoker__become(invoker);
     struct profile *first = profile__load_packed(options->operands[0], error);
     struct profile *second = first ? profile__load_packed(options->operands[1], error) : NULL;
-    invoker__resign(invoker);
 
     report.width = report__width(stdout);
     bool written = second && report__compare(first, second, family_of, &report, stdout, error);

@@ -9,10 +9,9 @@ int command__report(const struct options *options, const struct invoker *invoker
     int status = EXIT_FAILURE;
     char **path = options->operands;
 
-    invoker__assume(invoker);
+    invoker__become(invoker);
     for (struct profile *part; *path && (part = profile__load_packed(*path, error)); path++)
         profile__merge(sum, part);
-    invoker__resign(invoker);
     if (!*path && delivery__make(sum, options, invoker, stdout))
         status = EXIT_SUCCESS;
     profile__free(sum);
