@@ -81,7 +81,8 @@ return {
         for _, crowd in ipairs(gather(profile)) do
             local list, processes = crowd.first.usage.processors, #crowd.spans
             local processors, ready = count_processors(list), crowd.ready_s / math.max(covered(crowd.spans), 1e-9)
-            local share = math.min(1 - processors / math.max(ready, 1), crowd.queued_s / math.max(crowd.ready_s, 1e-9))
+            local excess = 1 - processors / math.max(ready, processors)
+            local share = math.min(excess, crowd.queued_s / math.max(crowd.ready_s, 1e-9))
             ready_s, hindered_s = ready_s + crowd.ready_s, hindered_s + crowd.queued_s - share * crowd.ready_s
             if share > 1 - 1 / LEAST_EXCESS then
                 lost_s = lost_s + share * crowd.run_s

@@ -158,6 +158,21 @@ TEST(only_the_profiles_own_threads_oversubscribe)
     expect_loss(profile, "oversubscription", 0);
 }
 
+TEST(idle_processors_are_no_wait_for_one)
+{
+    AUTO_PROFILE profile = ring("node", 0, 3, 4);
+
+    crowd(profile, "0-63", 0);
+
+    AUTO_ADVICE hindered = advise(profile);
+    assert_contains(hindered->notes->pdata[hindered->notes->len - 1], "about 75% of the time");
+    for (guint i = 0; i < profile->processes->len; i++)
+        process_at(profile, i)->usage.queued_ns = 0;
+
+    AUTO_ADVICE asleep = advise(profile);
+    assert_int_equal(asleep->notes->len, hindered->notes->len - 1);
+}
+
 TEST(without_mpi_imbalance_shows_in_the_libraries)
 {
     AUTO_PROFILE profile = serial();
@@ -254,6 +269,7 @@ int main(void)
         cmocka_unit_test(the_first_plan_of_a_size_is_not_lost),
         cmocka_unit_test(a_length_is_awkward_from_the_factor_17),
         cmocka_unit_test(only_the_profiles_own_threads_oversubscribe),
+        cmocka_unit_test(idle_processors_are_no_wait_for_one),
         cmocka_unit_test(without_mpi_imbalance_shows_in_the_libraries),
         cmocka_unit_test(a_gap_does_not_pass_for_work),
         cmocka_unit_test(a_packed_cluster_has_its_waiting_ranks_named),
