@@ -112,14 +112,18 @@ __noinline int mpi_keep_duplicate(__u64 serial)
     return 0;
 }
 
+static __always_inline bool has_unsaved_requests(const struct mpi_caller *caller)
+{
+    return caller->signature.action == ACTION_COMPLETE && caller->request_count > WAITED_REQUESTS;
+}
+
 /* A wait or test overwrites the handles of the requests that it completes. */
 static __always_inline void save_requests(struct mpi_caller *caller,
                                           const struct mpi_process *process)
 {
-    if (caller->request_count > WAITED_REQUESTS)
-        caller->request_count = WAITED_REQUESTS;
+    __u64 length = (__u64)(has_unsaved_requests(caller) ? WAITED_REQUESTS : caller->request_count) *
+                   HANDLE_SIZE(process);
 
-    __u64 length = (__u64)caller->request_count * HANDLE_SIZE(process);
     barrier_var(length);
     if ((!with_trace && (!caller->kept_receives || IS_IGNORED(caller->status))) ||
         length > sizeof(caller->scratch) ||
@@ -150,7 +154,7 @@ __noinline __u64 mpi_completed_request(__u64 serial, __u64 number, int is_narrow
     __u64 index = caller->signature.indices == NO_ARGUMENT
                       ? number
                       : (__u32)read_int(caller->indices + 4 * number);
-    if (index >= (__u32)caller->request_count)
+    if (index >= (__u32)caller->request_count || index >= WAITED_REQUESTS)
         return 0;
     barrier_var(index);
     index &= WAITED_REQUESTS - 1;

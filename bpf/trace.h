@@ -144,7 +144,7 @@ __noinline int trace_read_results(__u64 serial)
         return 0;
 
     struct trace_record *call = &thread->trace.call;
-    if ((__u32)thread->result)
+    if ((__u32)thread->result || has_unsaved_requests(caller))
         call->flags |= TRACE_UNREADABLE;
     if (caller->signature.action == ACTION_INIT && process->sees_requests)
         call->flags |= TRACE_SEES_ALL;
@@ -193,7 +193,7 @@ static __always_inline bool trace_requests(const struct mpi_caller *caller, __u6
 
     if (caller->signature.action == ACTION_START)
         count = caller->request_count;
-    else if (caller->signature.action == ACTION_COMPLETE)
+    else if (caller->signature.action == ACTION_COMPLETE && !has_unsaved_requests(caller))
         count = count_completed(caller);
     for (__s32 i = 0; i < MOST_STARTS && i < count; i++)
         if (!trace_request(serial, i))

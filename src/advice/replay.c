@@ -265,6 +265,8 @@ static const char *find_obstacle(const struct replay *replay, const struct trace
         return "the trace does not start at MPI_Init; start the job under peak-bpf";
     if (event->start_ns >= replay->horizons.all)
         return replay->horizons.obstacle;
+    if (event->flags & TRACE_UNREADABLE && role == ROLE_COMPLETE)
+        return "a wait or test was given more than 256 requests at once, or failed";
     if (event->flags & TRACE_UNREADABLE || (needs_comm && role != ROLE_FREE_COMM && !event->comm))
         return "an MPI call failed, or its arguments could not be read";
     if (!replay->began && !(event->flags & TRACE_SEES_ALL))
