@@ -18,6 +18,7 @@
 #define MOST_PATTERNS 16
 #define WORK_US 500000
 #define LARGE (1 << 20)
+#define TOO_MANY 257
 #define WORLD MPI_COMM_WORLD
 
 struct board {
@@ -89,20 +90,21 @@ static double late_receiver(bool faulty)
 {
     MPI_Request request;
 
-    if (rank == 0) {
-        if (!faulty)
-            await(1, 1);
+    if (rank == 0 && faulty) {
         reach(0);
         /* late-receiver: site */
         MPI_Send(large, LARGE, MPI_CHAR, 1, 0, WORLD);
+    } else if (rank == 0) {
+        MPI_Isend(large, LARGE, MPI_CHAR, 1, 0, WORLD, &request);
+        reach(0);
+        await(1, 1);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
     } else if (rank == 1) {
-        if (faulty)
-            work_after(0, 0);
+        work_after(0, 0);
         reach(0);
         /* late-receiver: cause */
         MPI_Irecv(large, LARGE, MPI_CHAR, 0, 0, WORLD, &request);
         reach(1);
-        await(0, 0);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
     return lost_until(await(1, 0), 0, 0);
@@ -253,6 +255,21 @@ static double early_reduce(bool faulty)
     return lost_until(first, 0, 0);
 }
 
+/* One request more than the profiler follows. */
+static void wait_for_too_many(void)
+{
+    static MPI_Request requests[TOO_MANY];
+
+    for (int i = 0; i < TOO_MANY; i++) {
+        if (rank == 0)
+            MPI_Send(&value, 1, MPI_INT, 1, i, WORLD);
+        else if (rank == 1)
+            MPI_Irecv(&large[i * sizeof(int)], 1, MPI_INT, 0, i, WORLD, &requests[i]);
+    }
+    if (rank == 1)
+        MPI_Waitall(TOO_MANY, requests, MPI_STATUSES_IGNORE);
+}
+
 static const struct {
     const char *name;
     double (*run)(bool faulty);
@@ -307,6 +324,8 @@ int main(int argc, char **argv)
         bool faulty = !strcmp(argv[1], "faulty");
 
         board = &boards[i];
+        if (!strcmp(argv[i], "too-many"))
+            wait_for_too_many();
         for (size_t j = 0; j < sizeof(patterns) / sizeof(*patterns); j++) {
             if (strcmp(argv[i], patterns[j].name) != 0)
                 continue;
