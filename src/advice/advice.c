@@ -90,7 +90,7 @@ static uint64_t working_time(const struct summary *whole)
 static bool is_trivial(struct figure lost, uint64_t working_ns)
 {
     return lost.quality != QUALITY_UNKNOWN &&
-           (lost.ns < (lost.quality == QUALITY_EXACT ? LEAST_MEASURED_NS : LEAST_ESTIMATED_NS) ||
+           (lost.ns < (lost.quality == QUALITY_ESTIMATE ? LEAST_ESTIMATED_NS : LEAST_MEASURED_NS) ||
             (double)lost.ns < LEAST_SHARE * (double)working_ns);
 }
 

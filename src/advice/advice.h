@@ -20,7 +20,8 @@ struct finding {
     char *evidence;    /* what was seen in this profile */
     char *advice;      /* what to change */
     /* Summed over threads and processes, as the summary's run_ns is. The quality is exact if it was
-     * measured, an estimate, or unknown for a fault whose cost cannot be told. */
+     * measured, a lower bound if only a part was, an estimate, or unknown for a fault whose cost
+     * cannot be told. */
     struct figure lost;
     GArray *ranks; /* int, ascending */
     GArray *sites; /* struct finding_site, the most important first */

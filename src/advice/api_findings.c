@@ -205,6 +205,9 @@ static void read_loss(lua_State *lua, struct draft *draft)
         lost->ns = check_seconds(lua, -1, "'lost', unless it is a claim,");
     }
     lost->quality = measured ? QUALITY_EXACT : QUALITY_ESTIMATE;
+    if (measured && claim && !claim->estimated &&
+        ((const struct inquiry *)sandbox__context(lua))->has_partial_waits)
+        lost->quality = QUALITY_LOWER_BOUND;
     if (type == LUA_TNIL)
         lost->quality = QUALITY_UNKNOWN;
 }

@@ -14,6 +14,7 @@ static void *prepare(struct inquiry *inquiry)
     for (guint i = 0; i < waits->notes->len; i++)
         g_ptr_array_add(inquiry->advice->notes, g_strdup(waits->notes->pdata[i]));
     claims__expect_waits(inquiry->claims, waits->groups->len);
+    inquiry->has_partial_waits = waits->is_partial;
     if (!profile__has_trace(inquiry->whole->profile))
         g_clear_pointer(&waits, waits__free);
     return waits;
@@ -88,6 +89,7 @@ static int list_waits(lua_State *lua)
 
         if (group->pattern == pattern) {
             push_group(lua, group, i);
+            api__set_flag(lua, "partial", waits->is_partial);
             api__append(lua);
         }
     }

@@ -12,6 +12,7 @@ struct inquiry {
     struct limits limits; /* of each rule */
     struct views *views;
     GArray *held;
+    bool has_partial_waits;
     /* Of the rule that is running: */
     GPtrArray *drafts; /* struct draft */
     GPtrArray *notes;  /* char * */

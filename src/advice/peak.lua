@@ -126,9 +126,9 @@ function peak.report_wait(profile, wait, detail, advice)
         lost = lost,
         ranks = wait.ranks,
         sites = sites,
-        evidence = ("%s waited %s in %s (%s) for %s to call %s%s."):format(
-            name_ranks(wait.ranks):gsub("^r", "R"), peak.time(wait.total_s), wait.site.routine, calls,
-            name_ranks(wait.causes), wait.cause.routine, detail),
+        evidence = ("%s waited %s%s in %s (%s) for %s to call %s%s."):format(
+            name_ranks(wait.ranks):gsub("^r", "R"), wait.partial and "at least " or "", peak.time(wait.total_s),
+            wait.site.routine, calls, name_ranks(wait.causes), wait.cause.routine, detail),
         advice = advice,
     }
 end

@@ -6,6 +6,7 @@
 ---@field total_s number
 ---@field longest_s number
 ---@field calls integer
+---@field partial boolean
 ---@field bytes? integer
 ---@field site Site
 ---@field cause Site

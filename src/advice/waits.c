@@ -181,6 +181,7 @@ static void add_notes(struct waits *waits, const struct world *world, uint32_t s
                                      "at most: %s.",
                                      obstacle));
     }
+    waits->is_partial |= is_hindered || world->matched < world->receives || doubt_ns == NEVER;
     if (is_hindered && world->steps->len)
         add_note(waits, describe_reach(world));
     if (world->ranks->len < size)
@@ -219,7 +220,7 @@ struct waits *waits__find(const struct profile *profile)
     g_autoptr(GPtrArray) launches = mpi_launches__find(profile);
     g_autoptr(GHashTable) groups = g_hash_table_new(hash_group, same_group);
     g_autofree uint32_t *lines = find_lines(profile);
-    struct waits *waits = g_new(struct waits, 1);
+    struct waits *waits = g_new0(struct waits, 1);
 
     waits->groups = g_ptr_array_new_with_free_func(free_group);
     waits->notes = g_ptr_array_new_with_free_func(g_free);

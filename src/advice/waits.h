@@ -42,6 +42,7 @@ struct wait_group {
 struct waits {
     GPtrArray *groups; /* struct wait_group, the longest first */
     GPtrArray *notes;  /* char *: whole sentences on what could not be matched */
+    bool is_partial;   /* some could not be measured, so each group is a lower bound */
 };
 
 /* The caller owns the result. */

@@ -21,3 +21,9 @@ void advice_html__write_top(const struct html *html, const struct rulebook *rule
 /* As "0-3, 8" and "ddot_ at solver.c:12 in main". The caller owns each result. */
 char *advice_text__ranks(const struct finding *finding);
 char *advice_text__site(const struct finding_site *site);
+
+/* What a known loss rests on, such as "measured". */
+const char *advice_text__basis(struct figure lost);
+
+/* Whether one of the top findings is a lower bound, for which the notes give the cause. */
+bool advice_text__top_needs_notes(const struct advice *advice);

@@ -16,7 +16,7 @@ static void write_loss(GString *out, struct figure lost, uint64_t run_ns)
     g_string_append(out, "<dt>Time lost</dt><dd>");
     quantity__write(html__time(lost), out);
     if (lost.quality != QUALITY_UNKNOWN) {
-        markup__add(out, " (%s), ", lost.quality == QUALITY_EXACT ? "measured" : "estimate");
+        markup__add(out, " (%s), ", advice_text__basis(lost));
         quantity__write(html__share(lost, run_ns), out);
         g_string_append(out, " of the run");
     }
@@ -58,6 +58,8 @@ void advice_html__write_top(const struct html *html, const struct rulebook *rule
                           "What loses the most time, and what to change.");
     for (guint i = 0; i < MIN(count, TOP_FINDINGS); i++)
         write_finding(html->out, advice, i);
+    for (guint i = 0; advice_text__top_needs_notes(advice) && i < advice->notes->len; i++)
+        document__note(html->out, "%s", (char *)advice->notes->pdata[i]);
     if (count > TOP_FINDINGS)
         document__note(html->out, "peak-bpf advise lists all %u findings of a saved profile.",
                        count);

@@ -33,6 +33,28 @@ char *advice_text__site(const struct finding_site *site)
                            site->function ?: "");
 }
 
+const char *advice_text__basis(struct figure lost)
+{
+    if (lost.quality == QUALITY_LOWER_BOUND)
+        return "measured in part";
+    return lost.quality == QUALITY_EXACT ? "measured" : "estimate";
+}
+
+bool advice_text__top_needs_notes(const struct advice *advice)
+{
+    for (guint i = 0; i < MIN(advice->findings->len, TOP_FINDINGS); i++)
+        if (((const struct finding *)advice->findings->pdata[i])->lost.quality ==
+            QUALITY_LOWER_BOUND)
+            return true;
+    return false;
+}
+
+static void write_notes(const struct advice *advice, struct page *page)
+{
+    for (guint i = 0; i < advice->notes->len; i++)
+        page__say(page, "Note     ", "%s", (char *)advice->notes->pdata[i]);
+}
+
 static void write_heading(const struct advice *advice, guint place, struct page *page)
 {
     const struct finding *finding = advice->findings->pdata[place];
@@ -41,7 +63,7 @@ static void write_heading(const struct advice *advice, guint place, struct page 
 
     if (finding->lost.quality != QUALITY_UNKNOWN)
         g_string_printf(loss, "%s lost (%s)", page__figure(page, finding->lost).text,
-                        finding->lost.quality == QUALITY_EXACT ? "measured" : "estimate");
+                        advice_text__basis(finding->lost));
     if (!isnan(figure__share(finding->lost, advice->run_ns)))
         g_string_append_printf(loss, ", %s of the run",
                                page__share(page, finding->lost, advice->run_ns).text);
@@ -91,8 +113,7 @@ void advice_text__write(const struct summary *summary, const struct advice *advi
     if (advice->trivial)
         page__say(&page, "Left out ", "%u too small to matter; --all lists %s.", advice->trivial,
                   advice->trivial == 1 ? "it" : "them");
-    for (guint i = 0; i < advice->notes->len; i++)
-        page__say(&page, "Note     ", "%s", (char *)advice->notes->pdata[i]);
+    write_notes(advice, &page);
 }
 
 void advice_text__write_top(const struct summary *summary, const struct rulebook *rules,
@@ -113,5 +134,9 @@ void advice_text__write_top(const struct summary *summary, const struct rulebook
         page__say(page, "Advice   ", "`peak-bpf advise` says more of a saved profile's findings.");
     for (guint i = 0; i < MIN(count, TOP_FINDINGS); i++)
         write_finding(advice, i, page, false);
+    if (advice_text__top_needs_notes(advice)) {
+        fputc('\n', page->out);
+        write_notes(advice, page);
+    }
     advice__free(advice);
 }

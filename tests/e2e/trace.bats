@@ -51,6 +51,7 @@ timeline() {
     [ "$(wc -l <out)" = ${#PATTERNS[@]} ]
     advise profile.peak
     finds_injected_waits
+    jq -e '.findings | any(.lost_quality == "exact") and all(.lost_quality != "lower_bound")' advice.json
     check "[.routines[] | select(.name | test(\"Init|Finalize\") | not).total_s] | add * 1.01
         >= $(jq '[.findings[] | select(.lost_quality == "exact").lost_s] | add' advice.json)"
 }
@@ -63,9 +64,24 @@ timeline() {
 }
 
 @test "waits are found on MPICH, also across nodes whose clocks differ" {
-    trace_waits mpich faulty late-sender late-broadcast wait-at-barrier
+    trace_waits mpich faulty late-sender late-broadcast wait-at-barrier too-many
     advise profile.peak
     finds_injected_waits
+
+    # Matching ends at the last wait, so what was found before it is a lower bound.
+    jq -e '[.findings[] | select(.rule == "late-sender")]
+        | length > 0 and all(.lost_quality == "lower_bound" and (.evidence | test("waited at least")))' advice.json
+    run -1 grep wildcard advice.json
+    mkdir rules
+    echo 'return { description = "d", needs = "trace", order = 0, detect = function(profile)
+        for _, wait in ipairs(profile.waits("wait-at-barrier")) do
+            wait.total_s = 1e6 -- first among the findings, whatever the load
+            peak.report_wait(profile, wait, "", "a")
+        end end }' >rules/first.lua
+    for format in text html; do
+        "$PEAK" report --format $format --rules rules profile.peak | tr -s ' \n' ' ' |
+            grep -c '(measured in part).*more than 256 requests'
+    done
 
     # Ranks 1 and 3 move to a node that started its capture 3 s earlier.
     "$PROGRAMS/trace/second_node" profile.peak 3 moved.peak
