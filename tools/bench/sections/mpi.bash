@@ -50,16 +50,12 @@ compare_ping_pong() {
 }
 
 section_mpi() {
-    local round library
-    library=$(realpath "$LIBDIR/libmpi.so.40")
-    cp --preserve=mode "$library" libmpi.copy
-    mount --bind libmpi.copy "$library"
+    local round
     price_traps_and_ticks
     for ((round = 0; round < ROUNDS; round++)); do
         compare_ping_pong 8
         compare_mpi HPCC "$WORKLOADS/hpcc" '({run.ended} - {run.began})' wrapper mpi_default
     done
-    umount --lazy "$library"
     print_table mpi "MPI: slowdown by the wall clock" Program <<'END'
 Two ranks of Open MPI on shared memory, with `-g MPI`. For the ping-pong it is the time of a round
 trip in the second half of the run; for HPCC, of the whole run. The wrapper is the tests' own: it
