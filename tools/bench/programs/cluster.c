@@ -207,7 +207,9 @@ static void put_rank(struct part *part, char *host, int rank, int size)
         .uid = 1000,
         .executable = (char *)libraries[PROGRAM],
         .wall_ns = WALL_NS,
-        .usage = {WALL_NS - SECOND, SECOND, 1900000000 + rank},
+        .usage = {.user_ns = WALL_NS - SECOND,
+                  .system_ns = SECOND,
+                  .peak_bytes = 1900000000 + rank},
         .overhead_ns = SECOND,
         .mpi = {"Open MPI", "4711.0", "./solver input", size, WALL_NS},
     };
