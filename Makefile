@@ -1,4 +1,5 @@
 # `make` builds build/peak-bpf. `make test`, `make lint`, `make fuzz` and `make bench` check it.
+# `make install`, `make deb` and `make archive` deliver it.
 BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)

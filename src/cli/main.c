@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "sites/lookup.h"
 
+#include <commit.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -20,7 +21,7 @@ static int dispatch(struct options *options, GError **error)
     if (options->help)
         return command__help(options->command);
     if (options->version)
-        return printf("peak-bpf %s\n", PEAK_VERSION) < 0;
+        return printf("peak-bpf %s (commit %s)\n", PEAK_VERSION, PEAK_COMMIT) < 0;
     if (options->command == COMMAND_DOCTOR)
         return command__doctor(options);
 
