@@ -108,9 +108,7 @@ void figure__add(struct figure *sum, struct figure part)
     else
         amount__add(&sum->error_ns, part.error_ns);
     sum->sampled = sum->sampled || part.sampled;
-    sum->quality = MIN(MAX(sum->quality, part.quality), QUALITY_LOWER_BOUND);
-    if (sum->quality == QUALITY_LOWER_BOUND && !sum->ns)
-        sum->quality = QUALITY_UNKNOWN;
+    sum->quality = quality__of_sum(sum->quality, part.quality, sum->ns);
 }
 
 bool figure__is_as_good_as_exact(struct figure sum)
@@ -124,17 +122,4 @@ double figure__share(struct figure figure, uint64_t whole_ns)
         return NAN;
     /* Samples can add up to a little more than the time in which they were taken. */
     return MIN((double)figure.ns / (double)whole_ns, 1.0);
-}
-
-const char *quality__name(enum quality quality)
-{
-    static const char *const names[] = {
-        [QUALITY_EXACT] = "exact",
-        [QUALITY_ESTIMATE] = "estimate",
-        [QUALITY_LOWER_BOUND] = "lower_bound",
-        [QUALITY_UPPER_BOUND] = "upper_bound",
-        [QUALITY_UNKNOWN] = "unknown",
-    };
-
-    return names[quality];
 }

@@ -1,19 +1,11 @@
 /* The rules that say how far a figure can be trusted. */
 #pragma once
 
+#include "base/quality.h"
 #include "profile/gaps.h"
 
 /* How far off the calibrated cost of a probe may be, as a fraction of it. */
 #define CALIBRATION_ERROR 0.25
-
-/* The first three are ordered: a sum is as good as its worst part. */
-enum quality {
-    QUALITY_EXACT,
-    QUALITY_ESTIMATE,
-    QUALITY_LOWER_BOUND,
-    QUALITY_UPPER_BOUND,
-    QUALITY_UNKNOWN,
-};
 
 struct figure {
     uint64_t ns;
@@ -45,6 +37,3 @@ bool figure__is_as_good_as_exact(struct figure sum);
 
 /* From 0 to 1; NAN if it is not known. */
 double figure__share(struct figure figure, uint64_t whole_ns);
-
-/* As JSON spells it. */
-const char *quality__name(enum quality quality);

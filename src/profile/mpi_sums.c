@@ -4,23 +4,16 @@
 
 #define BUCKET_BITS 3
 
-static enum quality worse(enum quality one, enum quality other, bool has_value)
-{
-    enum quality quality = MIN(MAX(one, other), QUALITY_LOWER_BOUND);
-
-    return quality == QUALITY_LOWER_BOUND && !has_value ? QUALITY_UNKNOWN : quality;
-}
-
 struct mpi_count mpi_count__of(uint64_t value, bool exact)
 {
-    return (struct mpi_count){value,
-                              worse(QUALITY_EXACT, exact ? QUALITY_EXACT : QUALITY_UNKNOWN, value)};
+    return (struct mpi_count){
+        value, quality__of_sum(QUALITY_EXACT, exact ? QUALITY_EXACT : QUALITY_UNKNOWN, value)};
 }
 
 void mpi_count__add(struct mpi_count *sum, struct mpi_count part)
 {
     amount__add(&sum->value, part.value);
-    sum->quality = worse(sum->quality, part.quality, sum->value);
+    sum->quality = quality__of_sum(sum->quality, part.quality, sum->value);
 }
 
 void mpi_traffic__add(struct mpi_traffic *sum, const struct mpi_traffic *part)
@@ -46,7 +39,7 @@ void mpi_spread__add(struct mpi_spread *spread, const struct process *process, d
     spread->total += value;
     spread->ranks += MAX(process->count, 1);
     spread->mean = spread->total / (double)spread->ranks;
-    spread->quality = worse(spread->quality, quality, spread->total > 0);
+    spread->quality = quality__of_sum(spread->quality, quality, spread->total > 0);
     if (process->count > 1)
         return;
     if (!spread->singles || value < spread->min) {

@@ -179,8 +179,8 @@ static void add_spread(struct sheet *sheet, const struct spread *spread, bool wi
     sheet__quantity(sheet, html__time(spread->max));
     /* The ratio of two bounds is no bound. */
     sheet__quantity(sheet,
-                    html__quantity((double)spread->max.ns / (double)spread->mean.ns, UNIT_NUMBER,
-                                   worse > QUALITY_ESTIMATE ? QUALITY_UNKNOWN : worse));
+                    quantity__of((double)spread->max.ns / (double)spread->mean.ns, UNIT_NUMBER,
+                                 worse > QUALITY_ESTIMATE ? QUALITY_UNKNOWN : worse));
     sheet__text(sheet, slowest);
 }
 
@@ -237,8 +237,8 @@ static void write_thread_spreads(const struct html *html)
         const struct routine_summary *row = routines->pdata[i];
 
         html__routine_cell(html, &sheet, row->routine, 0);
-        sheet__quantity(&sheet, html__quantity((double)row->threads, UNIT_COUNT,
-                                               row->threads ? QUALITY_EXACT : QUALITY_UNKNOWN));
+        sheet__quantity(&sheet, quantity__of((double)row->threads, UNIT_COUNT,
+                                             row->threads ? QUALITY_EXACT : QUALITY_UNKNOWN));
         sheet__quantity(&sheet, html__time(row->thread_min));
         sheet__quantity(&sheet, html__time(row->thread_max));
     }

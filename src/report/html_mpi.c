@@ -34,13 +34,13 @@ static struct label name_rank(int rank)
 
 static struct quantity spread_time(const struct mpi_spread *spread, double ns)
 {
-    return html__quantity(ns / SECOND, UNIT_SECONDS, spread->quality);
+    return quantity__of(ns / SECOND, UNIT_SECONDS, spread->quality);
 }
 
 /* Folded ranks have no extremes. */
 static struct quantity extreme(const struct mpi_spread *spread, double value, enum unit unit)
 {
-    return html__quantity(value, unit, spread->singles ? spread->quality : QUALITY_UNKNOWN);
+    return quantity__of(value, unit, spread->singles ? spread->quality : QUALITY_UNKNOWN);
 }
 
 static void write_sentences(const struct html *html, const GPtrArray *sentences)
@@ -159,8 +159,8 @@ static void add_call(struct sheet *sheet, const struct mpi_totals *totals, guint
     sheet__quantity(sheet, extreme(spread, spread->min / SECOND, UNIT_SECONDS));
     sheet__quantity(sheet, spread_time(spread, spread->mean));
     sheet__quantity(sheet, extreme(spread, spread->max / SECOND, UNIT_SECONDS));
-    sheet__quantity(sheet, html__quantity(spread->max_rank, UNIT_INDEX,
-                                          spread->max_rank < 0 ? QUALITY_UNKNOWN : QUALITY_EXACT));
+    sheet__quantity(sheet, quantity__of(spread->max_rank, UNIT_INDEX,
+                                        spread->max_rank < 0 ? QUALITY_UNKNOWN : QUALITY_EXACT));
 }
 
 static void write_calls(const struct html *html)

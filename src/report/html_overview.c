@@ -61,7 +61,7 @@ static void write_answer(const struct html *html, const struct routine_summary *
     g_string_append(html->out, "<p class=\"answer\">");
     if (!summary->libraries->len) {
         g_string_append(html->out, "No call of a target was recorded.");
-    } else if (inside.certainty == CERTAINTY_UNKNOWN) {
+    } else if (inside.quality == QUALITY_UNKNOWN) {
         g_string_append(html->out, "The profiled libraries' share of the run is not known.");
     } else {
         write_strong(inside, html->out);
@@ -69,7 +69,7 @@ static void write_answer(const struct html *html, const struct routine_summary *
         if (top && top->run_self.ns) {
             markup__add(html->out, " <b class=\"name\">%s</b> took the most%s: ",
                         label__of("%s", top->routine->name).text,
-                        inside.certainty == CERTAINTY_AT_LEAST ? " that was seen" : "");
+                        inside.quality == QUALITY_LOWER_BOUND ? " that was seen" : "");
             write_strong(html__share(top->run_self, summary->run_ns), html->out);
             g_string_append_c(html->out, '.');
         }
@@ -83,7 +83,7 @@ static void write_tiles(const struct html *html)
     const struct mpi_totals *mpi = html->mpi ? &html->mpi->totals : NULL;
     struct work work = work__of_profile(summary);
     struct quantity cost =
-        quantity__of(costs__share(summary, summary->overhead_ns), UNIT_SHARE, CERTAINTY_ESTIMATE);
+        quantity__of(costs__share(summary, summary->overhead_ns), UNIT_SHARE, QUALITY_ESTIMATE);
     struct figure overhead = {.ns = summary->overhead_ns, .quality = QUALITY_ESTIMATE};
 
     g_string_append(html->out, "<div class=\"tiles\">");
@@ -170,7 +170,7 @@ static void write_verdict(const struct html *html, bool all_exact)
 {
     const struct summary *summary = html->summary;
     struct figure inside = summary->inside;
-    const char *class = certainty__class(html__time(inside).certainty);
+    const char *class = quality__class(html__time(inside).quality);
 
     if (inside.quality == QUALITY_EXACT) {
         markup__add(html->out, "<p><b class=\"verdict good\">%s</b> %s</p>",
@@ -195,17 +195,17 @@ static void write_verdict(const struct html *html, bool all_exact)
 static void write_census(const uint64_t *counts, uint64_t routines, uint64_t incomplete,
                          GString *out)
 {
-    static const char *const phrases[CERTAINTIES] = {"exact", "estimated", "a lower bound",
-                                                     "an upper bound", "not known"};
+    static const char *const phrases[QUALITIES] = {"exact", "estimated", "a lower bound",
+                                                   "an upper bound", "not known"};
     const char *separator = " ";
 
     g_string_append(out, "<p>Time is");
-    for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {
-        if (!counts[certainty])
+    for (enum quality quality = 0; quality < QUALITIES; quality++) {
+        if (!counts[quality])
             continue;
         markup__add(out, "%s<span class=\"%s\">%s for %s</span>", separator,
-                    certainty__class(certainty), phrases[certainty],
-                    unit__text(UNIT_COUNT, (double)counts[certainty]).text);
+                    quality__class(quality), phrases[quality],
+                    unit__text(UNIT_COUNT, (double)counts[quality]).text);
         separator = ", ";
     }
     markup__add(out, " of %s. ", counted(routines, "routine", "routines").text);
@@ -229,16 +229,16 @@ static void write_remedy(const struct html *html)
 static void write_sureness(const struct html *html)
 {
     const struct summary *summary = html->summary;
-    uint64_t counts[CERTAINTIES] = {0}, incomplete = 0, routines = summary->routines->len;
+    uint64_t counts[QUALITIES] = {0}, incomplete = 0, routines = summary->routines->len;
 
     for (guint i = 0; i < routines; i++) {
         const struct routine_summary *row = summary->routines->pdata[i];
 
-        counts[html__time(row->total).certainty]++;
+        counts[html__time(row->total).quality]++;
         incomplete += !row->complete;
     }
 
-    bool all_exact = counts[CERTAINTY_EXACT] == routines && !incomplete && !summary->lost_calls;
+    bool all_exact = counts[QUALITY_EXACT] == routines && !incomplete && !summary->lost_calls;
     g_string_append(html->out, "<div class=\"card sure\"><h3>How sure that is</h3>");
     if (summary->libraries->len || summary->inside.quality != QUALITY_EXACT)
         write_verdict(html, all_exact);

@@ -2,23 +2,12 @@
 
 #include "base/clock.h"
 
-struct quantity html__quantity(double value, enum unit unit, enum quality quality)
-{
-    static const enum certainty certainties[] = {
-        [QUALITY_EXACT] = CERTAINTY_EXACT,          [QUALITY_ESTIMATE] = CERTAINTY_ESTIMATE,
-        [QUALITY_LOWER_BOUND] = CERTAINTY_AT_LEAST, [QUALITY_UPPER_BOUND] = CERTAINTY_AT_MOST,
-        [QUALITY_UNKNOWN] = CERTAINTY_UNKNOWN,
-    };
-
-    return quantity__of(value, unit, certainties[quality]);
-}
-
 struct quantity html__time(struct figure figure)
 {
     /* "Less than nothing" is only as good as the measurement that it came from. */
     bool is_nothing = figure.quality == QUALITY_UPPER_BOUND && !figure.ns;
-    struct quantity time = html__quantity((double)figure.ns / SECOND, UNIT_SECONDS,
-                                          is_nothing ? QUALITY_ESTIMATE : figure.quality);
+    struct quantity time = quantity__of((double)figure.ns / SECOND, UNIT_SECONDS,
+                                        is_nothing ? QUALITY_ESTIMATE : figure.quality);
 
     time.error = (double)figure.error_ns / SECOND;
     return time;
@@ -27,7 +16,7 @@ struct quantity html__time(struct figure figure)
 struct quantity html__share(struct figure figure, uint64_t whole_ns)
 {
     struct quantity share =
-        html__quantity(figure__share(figure, whole_ns), UNIT_SHARE, figure.quality);
+        quantity__of(figure__share(figure, whole_ns), UNIT_SHARE, figure.quality);
 
     share.error = whole_ns ? (double)figure.error_ns / (double)whole_ns : 0;
     return share;
@@ -43,17 +32,17 @@ struct quantity html__count(uint64_t count, bool complete)
     /* "At least nothing" says nothing. */
     enum quality partial = count ? QUALITY_LOWER_BOUND : QUALITY_UNKNOWN;
 
-    return html__quantity((double)count, UNIT_COUNT, complete ? QUALITY_EXACT : partial);
+    return quantity__of((double)count, UNIT_COUNT, complete ? QUALITY_EXACT : partial);
 }
 
 struct quantity html__measure(struct measure measure, enum unit unit)
 {
-    return html__quantity(measure.value, unit, measure.quality);
+    return quantity__of(measure.value, unit, measure.quality);
 }
 
 struct quantity html__traffic(struct mpi_count count, enum unit unit)
 {
-    return html__quantity((double)count.value, unit, count.quality);
+    return quantity__of((double)count.value, unit, count.quality);
 }
 
 unsigned html__colour(const struct html *html, const char *path)

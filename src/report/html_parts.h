@@ -33,7 +33,6 @@ unsigned html_mpi__colour(const struct html *html); /* that of its library */
 void html_mpi__write_sizes(const struct html *html);
 void html_mpi__write_pairs(const struct html *html);
 
-struct quantity html__quantity(double value, enum unit unit, enum quality quality);
 struct quantity html__time(struct figure figure);
 struct quantity html__share(struct figure figure, uint64_t whole_ns);
 struct quantity html__span(uint64_t ns); /* of an observation, which is unknown if 0 */

@@ -12,11 +12,11 @@ static void add_row(const struct html *html, const struct timeline *timeline,
     bool is_partial = gaps__of_library(html->summary->gaps, row->library) == COVERAGE_BLIND;
 
     for (unsigned i = 0; i < timeline->steps; i++) {
-        enum certainty certainty = row->estimated[i] ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT;
+        enum quality quality = row->estimated[i] ? QUALITY_ESTIMATE : QUALITY_EXACT;
 
         quantity__add(&steps[i],
                       quantity__of((double)row->ns[i] / (double)timeline->step_ns, UNIT_NUMBER,
-                                   is_partial ? CERTAINTY_AT_LEAST : certainty));
+                                   is_partial ? QUALITY_LOWER_BOUND : quality));
     }
 }
 

@@ -49,7 +49,7 @@ static void write_distribution(const struct html *html, const GArray *octaves, e
         struct datum datum = octave_of(octaves, i, aspect);
 
         if (datum.x < 1 && aspect == ASPECT_BYTES)
-            datum.y = html__quantity(0, UNIT_BYTES, QUALITY_EXACT);
+            datum.y = quantity__of(0, UNIT_BYTES, QUALITY_EXACT);
         chart__add(chart, &datum);
     }
     chart__finish(chart, titles[aspect], NULL, html->out);
@@ -58,11 +58,11 @@ static void write_distribution(const struct html *html, const GArray *octaves, e
 static void add_share_below(struct chart *chart, double bytes, double part, struct quantity all)
 {
     /* Parts of a sum that is not exact may be off either way. */
-    enum certainty certainty = MIN(all.certainty, CERTAINTY_ESTIMATE);
+    enum quality quality = MIN(all.quality, QUALITY_ESTIMATE);
 
     chart__add(chart,
                &(struct datum){.x = bytes,
-                               .y = quantity__of(part / all.value, UNIT_SHARE, certainty),
+                               .y = quantity__of(part / all.value, UNIT_SHARE, quality),
                                .tip = label__of("under %s", unit__text(UNIT_BYTES, bytes).text)});
 }
 
@@ -219,8 +219,8 @@ static void write_heaviest(const struct html *html)
     for (guint i = 0; i < pairs->len; i++) {
         const struct mpi_pair_summary *pair = pairs->pdata[i];
 
-        sheet__quantity(&sheet, html__quantity(pair->from, UNIT_INDEX, QUALITY_EXACT));
-        sheet__quantity(&sheet, html__quantity(pair->to, UNIT_INDEX, QUALITY_EXACT));
+        sheet__quantity(&sheet, quantity__of(pair->from, UNIT_INDEX, QUALITY_EXACT));
+        sheet__quantity(&sheet, quantity__of(pair->to, UNIT_INDEX, QUALITY_EXACT));
         for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
             sheet__quantity(&sheet, aspect_of(&pair->traffic, aspect));
     }

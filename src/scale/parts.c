@@ -87,7 +87,7 @@ static void add_point(GPtrArray *parts, enum part_kind kind, const char *name, c
 
 static bool is_figure(struct quantity quantity)
 {
-    return quantity.certainty <= CERTAINTY_ESTIMATE;
+    return quantity.quality <= QUALITY_ESTIMATE;
 }
 
 static struct conditions conditions_of(const struct summary *whole, uint32_t routine)
@@ -120,16 +120,15 @@ static void add_tally(struct spread *spread, const struct tally *tally,
     double waiting =
         spread->callees_ns ? spread->waits_ns / spread->callees_ns : spread->role == ROLE_REGION;
     double busy_s = total.value - waiting * fmax(total.value - self.value, 0);
-    enum certainty certainty = MAX(spread->longest.certainty, total.certainty);
+    enum quality quality = MAX(spread->longest.quality, total.quality);
 
-    spread->longest =
-        quantity__of(fmax(spread->longest.value, total.value), UNIT_SECONDS, certainty);
+    spread->longest = quantity__of(fmax(spread->longest.value, total.value), UNIT_SECONDS, quality);
     spread->most_busy_s = fmax(spread->most_busy_s, busy_s);
     spread->busy_s += busy_s;
     spread->waiting_s += total.value - busy_s;
     spread->team++;
-    spread->is_estimate |= total.certainty != CERTAINTY_EXACT ||
-                           (waiting > 0 && (waiting < 1 || self.certainty != CERTAINTY_EXACT));
+    spread->is_estimate |= total.quality != QUALITY_EXACT ||
+                           (waiting > 0 && (waiting < 1 || self.quality != QUALITY_EXACT));
 }
 
 static void add_threads(struct spread *spreads, const struct summary *whole,
@@ -145,7 +144,7 @@ static void add_threads(struct spread *spreads, const struct summary *whole,
 
             /* What many threads were folded into tells nothing of the slowest. */
             if (thread->count > 1 || process->count > 1)
-                spread->longest.certainty = CERTAINTY_UNKNOWN;
+                spread->longest.quality = QUALITY_UNKNOWN;
             else if (tally__is_used(tally))
                 add_tally(spread, tally, conditions_of(whole, tally->routine));
         }
@@ -198,7 +197,7 @@ static struct part_point point_of(const struct spread *spread, const struct rout
         .team = spread->team,
         .has_workers = spread->has_workers,
         .imbalance =
-            quantity__of(imbalance, UNIT_SHARE, is_estimate ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT),
+            quantity__of(imbalance, UNIT_SHARE, is_estimate ? QUALITY_ESTIMATE : QUALITY_EXACT),
         .barrier_s = is_shared ? spread->waiting_s / all : 0,
     };
 }
@@ -225,10 +224,10 @@ static const struct thread *leading_thread(const struct profile *profile)
 static struct part_point remainder_of(struct quantity whole, struct quantity taken,
                                       unsigned threads)
 {
-    struct quantity unknown = {.certainty = CERTAINTY_UNKNOWN};
+    struct quantity unknown = {.quality = QUALITY_UNKNOWN};
     double seconds = is_figure(whole) && is_figure(taken) ? whole.value - taken.value : NAN;
 
-    return (struct part_point){threads, quantity__of(seconds, UNIT_SECONDS, CERTAINTY_ESTIMATE),
+    return (struct part_point){threads, quantity__of(seconds, UNIT_SECONDS, QUALITY_ESTIMATE),
                                unknown, NAN,
                                1,       false,
                                unknown, 0};
@@ -303,30 +302,30 @@ const struct part_point *part__at(const struct part *part, unsigned threads)
 }
 
 /* NAN unless it is a figure, since two bounds give no bound. */
-static double time_at(const struct part *part, unsigned threads, enum certainty *certainty)
+static double time_at(const struct part *part, unsigned threads, enum quality *quality)
 {
     const struct part_point *point = part__at(part, threads);
 
     if (!point || !is_figure(point->time))
         return NAN;
-    *certainty = MAX(*certainty, point->time.certainty);
+    *quality = MAX(*quality, point->time.quality);
     return point->time.value;
 }
 
 struct quantity part__speedup(const struct part *part, unsigned threads)
 {
-    enum certainty certainty = CERTAINTY_EXACT;
-    double alone = time_at(part, 1, &certainty), shared = time_at(part, threads, &certainty);
+    enum quality quality = QUALITY_EXACT;
+    double alone = time_at(part, 1, &quality), shared = time_at(part, threads, &quality);
 
-    return quantity__of(alone / shared, UNIT_NUMBER, certainty);
+    return quantity__of(alone / shared, UNIT_NUMBER, quality);
 }
 
 struct quantity part__lost(const struct part *part, unsigned threads)
 {
-    enum certainty certainty = CERTAINTY_EXACT;
-    double alone = time_at(part, 1, &certainty), shared = time_at(part, threads, &certainty);
+    enum quality quality = QUALITY_EXACT;
+    double alone = time_at(part, 1, &quality), shared = time_at(part, threads, &quality);
 
-    return quantity__of(shared - alone / threads, UNIT_SECONDS, certainty);
+    return quantity__of(shared - alone / threads, UNIT_SECONDS, quality);
 }
 
 static double longest_time(const struct part *part)

@@ -34,8 +34,8 @@ static void add_points(struct chart *chart, const GArray *points, bool fitted, b
                           fitted ? COLOUR_MEASURED : COLOUR_UNFITTED);
         has_series = true;
         add(chart, point->threads,
-            as_speedup ? quantity__of(point->speedup, UNIT_NUMBER, CERTAINTY_EXACT)
-                       : quantity__of(point->efficiency, UNIT_SHARE, CERTAINTY_EXACT));
+            as_speedup ? quantity__of(point->speedup, UNIT_NUMBER, QUALITY_EXACT)
+                       : quantity__of(point->efficiency, UNIT_SHARE, QUALITY_EXACT));
     }
 }
 
@@ -49,7 +49,7 @@ static void add_law(struct chart *chart, const char *name, unsigned colour,
         if (point->is_fitted)
             add(chart, point->threads,
                 quantity__of(fit__amdahl_speedup(serial, point->threads), UNIT_NUMBER,
-                             CERTAINTY_ESTIMATE));
+                             QUALITY_ESTIMATE));
     }
 }
 
@@ -115,13 +115,13 @@ void plot__sizes(const struct analysis *analysis, GString *out)
 
         add(chart, size,
             quantity__of(fit->scale * pow(size, fit->result.value), UNIT_SECONDS,
-                         CERTAINTY_ESTIMATE));
+                         QUALITY_ESTIMATE));
     }
     chart__series(chart, "Measured", COLOUR_MEASURED);
     for (guint i = 0; i < points->len; i++) {
         const struct point *point = &g_array_index(points, struct point, i);
 
-        add(chart, point->size, quantity__of(point->wall.mean, UNIT_SECONDS, CERTAINTY_EXACT));
+        add(chart, point->size, quantity__of(point->wall.mean, UNIT_SECONDS, QUALITY_EXACT));
     }
     chart__finish(chart, "Time", "by size", out);
 }
@@ -146,13 +146,13 @@ void plot__stability(const struct analysis *analysis, GString *out)
         chart__add(histogram,
                    &(struct datum){.x = from_s,
                                    .x_end = from_s + bins->width_s,
-                                   .y = quantity__of(bins->runs[i], UNIT_COUNT, CERTAINTY_EXACT),
+                                   .y = quantity__of(bins->runs[i], UNIT_COUNT, QUALITY_EXACT),
                                    .tip = label__of("From %.5g s", bins->from_s + from_s)});
     }
     chart__series(sequence, NULL, COLOUR_MEASURED);
     for (guint i = 0; i < times->len; i++)
         add(sequence, i + 1,
-            quantity__of(g_array_index(times, double, i), UNIT_SECONDS, CERTAINTY_EXACT));
+            quantity__of(g_array_index(times, double, i), UNIT_SECONDS, QUALITY_EXACT));
     g_string_append(out, "<div class=\"halves\">");
     chart__finish(histogram, "Histogram", "runs by their time", out);
     chart__finish(sequence, "Time", "of each run in turn", out);

@@ -20,7 +20,7 @@ struct label section__setting(unsigned threads, uint64_t size)
 
 struct label section__figure(double value, enum unit unit)
 {
-    return quantity__text(quantity__of(value, unit, CERTAINTY_EXACT));
+    return quantity__text(quantity__of(value, unit, QUALITY_EXACT));
 }
 
 static void write_tiles(const struct analysis *analysis, GString *out)
@@ -31,22 +31,22 @@ static void write_tiles(const struct analysis *analysis, GString *out)
 
     g_string_append(out, "<div class=\"tiles\">");
     if (widest) {
-        document__tile(out, "Speed-up", quantity__of(widest->speedup, UNIT_NUMBER, CERTAINTY_EXACT),
+        document__tile(out, "Speed-up", quantity__of(widest->speedup, UNIT_NUMBER, QUALITY_EXACT),
                        label__of("with %u threads, %s efficient", widest->threads,
                                  section__figure(widest->efficiency, UNIT_SHARE).text)
                            .text);
         document__tile(out, "Serial fraction",
-                       quantity__of(serial.value, UNIT_SHARE, CERTAINTY_ESTIMATE),
+                       quantity__of(serial.value, UNIT_SHARE, QUALITY_ESTIMATE),
                        label__of("from %s to %s", section__figure(serial.low, UNIT_SHARE).text,
                                  section__figure(serial.high, UNIT_SHARE).text)
                            .text);
     }
     if (analysis->growth.result.value >= 0)
         document__tile(out, "Size exponent",
-                       quantity__of(analysis->growth.result.value, UNIT_NUMBER, CERTAINTY_ESTIMATE),
+                       quantity__of(analysis->growth.result.value, UNIT_NUMBER, QUALITY_ESTIMATE),
                        label__of("over %zu sizes", analysis->growth.points).text);
     document__tile(out, "Noise",
-                   quantity__of(runs->deviation / runs->mean, UNIT_SHARE, CERTAINTY_EXACT),
+                   quantity__of(runs->deviation / runs->mean, UNIT_SHARE, QUALITY_EXACT),
                    label__of("deviation over %zu runs", runs->count).text);
     g_string_append(out, "</div>");
 }
@@ -126,7 +126,7 @@ static void write_speeds(struct writer *writer, const struct study *study)
     if (quantity__extent(study->flops) > 0)
         writer__fact(writer, "Program", "%s GFLOP/s in library calls over the whole run, with %s",
                      quantity__text(quantity__of(study->flops.value / study->profiled_s / 1e9,
-                                                 UNIT_NUMBER, study->flops.certainty))
+                                                 UNIT_NUMBER, study->flops.quality))
                          .text,
                      section__setting(study->profiled_threads, 0).text);
 }

@@ -25,7 +25,7 @@ static struct label place_of(const char *source, unsigned line)
 static void write_part(struct writer *writer, const struct part *part, unsigned threads)
 {
     const struct part_point *alone = part__at(part, 1), *shared = part__at(part, threads);
-    struct quantity unknown = {.certainty = CERTAINTY_UNKNOWN};
+    struct quantity unknown = {.quality = QUALITY_UNKNOWN};
 
     writer__text(writer, part->name);
     writer__quantity(writer, alone ? alone->time : unknown);
@@ -83,7 +83,7 @@ void section__parts(struct writer *writer, const struct study *study)
 static void write_share(struct writer *writer, const struct hot_spot *spot, const struct hot *hot)
 {
     writer__bar(writer,
-                quantity__of((double)spot->samples / hot->samples, UNIT_SHARE, CERTAINTY_ESTIMATE),
+                quantity__of((double)spot->samples / hot->samples, UNIT_SHARE, QUALITY_ESTIMATE),
                 1);
 }
 

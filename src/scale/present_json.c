@@ -19,11 +19,8 @@ static void write_size(struct stream *json, const char *key, uint64_t size)
 static void write_quantity(struct stream *json, const char *key, const char *quality_key,
                            struct quantity quantity)
 {
-    static const enum quality qualities[CERTAINTIES] = {
-        QUALITY_EXACT, QUALITY_ESTIMATE, QUALITY_LOWER_BOUND, QUALITY_UPPER_BOUND, QUALITY_UNKNOWN};
-
-    stream__real_if(json, key, quantity.value, quantity.certainty != CERTAINTY_UNKNOWN);
-    stream__text(json, quality_key, quality__name(qualities[quantity.certainty]));
+    stream__real_if(json, key, quantity.value, quantity.quality != QUALITY_UNKNOWN);
+    stream__text(json, quality_key, quality__name(quantity.quality));
 }
 
 typedef void member_writer(struct stream *json, const void *element, const struct study *study);

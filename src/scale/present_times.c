@@ -53,9 +53,9 @@ static void write_laws(struct writer *writer, const struct fit *fit)
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
         writer__number(writer, threads[i], UNIT_INDEX);
         writer__quantity(writer, quantity__of(fit__amdahl_speedup(serial.value, threads[i]),
-                                              UNIT_NUMBER, CERTAINTY_ESTIMATE));
+                                              UNIT_NUMBER, QUALITY_ESTIMATE));
         writer__quantity(writer, quantity__of(fit__gustafson_speedup(serial.value, threads[i]),
-                                              UNIT_NUMBER, CERTAINTY_ESTIMATE));
+                                              UNIT_NUMBER, QUALITY_ESTIMATE));
     }
     writer__end_table(writer);
 }
@@ -214,7 +214,7 @@ void section__levels(struct writer *writer, const struct study *study)
     for (int i = 0; i < LEVELS; i++) {
         writer__text(writer, level_names[i]);
         writer__number(writer, times[i].count, UNIT_COUNT);
-        writer__bar(writer, quantity__of(times[i].mean, UNIT_SECONDS, CERTAINTY_EXACT), longest);
+        writer__bar(writer, quantity__of(times[i].mean, UNIT_SECONDS, QUALITY_EXACT), longest);
         writer__number(writer, times[i].deviation / times[i].mean, UNIT_SHARE);
         writer__number(writer, times[0].mean / times[i].mean, UNIT_NUMBER);
     }
@@ -251,7 +251,7 @@ static void write_counters(struct writer *writer, const struct study *study)
         writer__text(writer, counter->name);
         writer__quantity(writer,
                          quantity__of(counter->value, UNIT_COUNT,
-                                      counter->is_scaled ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT));
+                                      counter->is_scaled ? QUALITY_ESTIMATE : QUALITY_EXACT));
     }
     writer__end_table(writer);
 }

@@ -67,7 +67,7 @@ struct study *study__new(struct design *design, struct machine *machine)
         .trials = g_array_new(FALSE, FALSE, sizeof(struct trial)),
         .speed = {NAN, NAN},
         .parts = parts__new(),
-        .flops.certainty = CERTAINTY_UNKNOWN,
+        .flops.quality = QUALITY_UNKNOWN,
         .failures = g_ptr_array_new_with_free_func(free_failure),
         .omissions = g_ptr_array_new_with_free_func(free_omission),
         .warnings = g_ptr_array_new_with_free_func(g_free),

@@ -114,13 +114,13 @@ static char *evidence_on(const struct study *study, const struct part *part,
                     point->threads, name_of(part).text, quantity__text(point->time).text,
                     quantity__text(part__at(part, 1)->time).text, quantity__text(lost).text,
                     100 * lost.value / study->profiled_s);
-    if (point->imbalance.certainty != CERTAINTY_UNKNOWN)
+    if (point->imbalance.quality != QUALITY_UNKNOWN)
         g_string_append_printf(text, " Its imbalance is %s.",
                                quantity__text(point->imbalance).text);
     if (waits_at_barriers(part, point))
         g_string_append_printf(
             text, " The average thread waits %s at its barriers.",
-            quantity__text(quantity__of(point->barrier_s, UNIT_SECONDS, CERTAINTY_ESTIMATE)).text);
+            quantity__text(quantity__of(point->barrier_s, UNIT_SECONDS, QUALITY_ESTIMATE)).text);
     return g_string_free(text, FALSE);
 }
 

@@ -151,7 +151,7 @@ void writer__quantity(struct writer *writer, struct quantity quantity)
 
 void writer__number(struct writer *writer, double value, enum unit unit)
 {
-    writer__quantity(writer, quantity__of(value, unit, CERTAINTY_EXACT));
+    writer__quantity(writer, quantity__of(value, unit, QUALITY_EXACT));
 }
 
 void writer__bar(struct writer *writer, struct quantity quantity, double full)

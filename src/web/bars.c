@@ -7,23 +7,22 @@ static void open_rectangle(struct box box, const char *class, GString *out)
         class, box.x, box.y, MAX(box.width, 0), MAX(box.height, 0));
 }
 
-void bars__pattern(struct box box, enum certainty certainty, GString *out)
+void bars__pattern(struct box box, enum quality quality, GString *out)
 {
-    if (certainty == CERTAINTY_EXACT)
+    if (quality == QUALITY_EXACT)
         return;
-    open_rectangle(box, certainty == CERTAINTY_ESTIMATE ? "stripes" : "mesh", out);
+    open_rectangle(box, quality == QUALITY_ESTIMATE ? "stripes" : "mesh", out);
     g_string_append(out, "/>");
 }
 
-void bars__box(struct box box, unsigned colour, enum certainty certainty, const char *tip,
-               GString *out)
+void bars__box(struct box box, unsigned colour, enum quality quality, const char *tip, GString *out)
 {
     open_rectangle(box, label__of("c%u", colour).text, out);
     if (tip)
         markup__add(out, "><title>%s</title></rect>", tip);
     else
         g_string_append(out, "/>");
-    bars__pattern(box, certainty, out);
+    bars__pattern(box, quality, out);
 }
 
 void bars__swatch(unsigned colour, GString *out)
@@ -36,9 +35,9 @@ void bars__single(struct quantity value, double full, unsigned colour, GString *
     double width = full > 0 ? 100 * MIN(quantity__extent(value) / full, 1) : 0;
 
     g_string_append_printf(out, "<svg class=\"bar%s\" aria-hidden=\"true\">",
-                           value.certainty == CERTAINTY_UNKNOWN ? " void" : "");
+                           value.quality == QUALITY_UNKNOWN ? " void" : "");
     if (width > 0)
-        bars__box((struct box){0, 0, width, 100}, colour, value.certainty, NULL, out);
+        bars__box((struct box){0, 0, width, 100}, colour, value.quality, NULL, out);
     g_string_append(out, "</svg>");
 }
 
@@ -82,7 +81,7 @@ void bars__divided(const GArray *bars, GString *out)
 
         box.x += box.width;
         box.width = 100 * quantity__extent(bar->value) / sum;
-        bars__box(box, bar->colour, bar->value.certainty,
+        bars__box(box, bar->colour, bar->value.quality,
                   label__of("%s: %s", bar->name.text, quantity__text(bar->value).text).text, out);
     }
     g_string_append(out, "</svg><ul class=\"legend\">");

@@ -16,11 +16,11 @@ struct box {
 };
 
 /* Fills it, in a pattern unless it is exact. `tip` is shown under the pointer, and may be NULL. */
-void bars__box(struct box box, unsigned colour, enum certainty certainty, const char *tip,
+void bars__box(struct box box, unsigned colour, enum quality quality, const char *tip,
                GString *out);
 
 /* Only the pattern, over what is drawn there already. */
-void bars__pattern(struct box box, enum certainty certainty, GString *out);
+void bars__pattern(struct box box, enum quality quality, GString *out);
 
 /* A square of the colour, to go before a name. */
 void bars__swatch(unsigned colour, GString *out);

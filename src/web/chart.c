@@ -116,7 +116,7 @@ static void draw_columns(const struct chart *chart, guint which, GString *out)
         if (chart->series->len == 1 && box.height < LEAST_HEIGHT)
             box = (struct box){box.x, 100 - LEAST_HEIGHT, box.width, LEAST_HEIGHT};
         if (quantity__extent(datum->y) > 0)
-            bars__box(box, series->colour, datum->y.certainty, tip_of(series, datum).text, out);
+            bars__box(box, series->colour, datum->y.quality, tip_of(series, datum).text, out);
         if (down(chart, datum->peak) < box.y)
             g_string_append_printf(out,
                                    "<rect class=\"peak\" x=\"%.4g%%\" y=\"%.4g%%\" "
@@ -141,7 +141,7 @@ static void draw_area(const struct chart *chart, guint which, GString *out)
     markup__add(out, "\"><title>%s</title></path></svg>", series->name.text);
     for (guint i = 0; i < series->data->len; i++) {
         if (quantity__extent(datum_at(series, i)->y) > 0)
-            bars__pattern(box_of(chart, which, i), datum_at(series, i)->y.certainty, out);
+            bars__pattern(box_of(chart, which, i), datum_at(series, i)->y.quality, out);
     }
 }
 
@@ -153,12 +153,12 @@ static void draw_points(const struct chart *chart, guint which, GString *out)
         const struct datum *datum = datum_at(series, i);
         double weight = datum->weight > 0 ? MIN(datum->weight, 1) : 0;
 
-        if (datum->y.certainty == CERTAINTY_UNKNOWN)
+        if (datum->y.quality == QUALITY_UNKNOWN)
             continue;
         markup__add(out,
                     "<circle class=\"c%u%s\" cx=\"%.4g%%\" cy=\"%.4g%%\" r=\"%.2g\">"
                     "<title>%s</title></circle>",
-                    series->colour, datum->y.certainty == CERTAINTY_EXACT ? "" : " hollow",
+                    series->colour, datum->y.quality == QUALITY_EXACT ? "" : " hollow",
                     across(chart, datum->x), down(chart, datum->y.value),
                     SMALLEST_RADIUS + (LARGEST_RADIUS - SMALLEST_RADIUS) * sqrt(weight),
                     tip_of(series, datum).text);
@@ -173,13 +173,13 @@ static void draw_line(const struct chart *chart, guint which, GString *out)
     g_string_append(out, STRETCHED "<path d=\"");
     for (guint i = 0; i < series->data->len; i++) {
         const struct datum *datum = datum_at(series, i);
-        bool known = datum->y.certainty != CERTAINTY_UNKNOWN;
+        bool known = datum->y.quality != QUALITY_UNKNOWN;
 
         if (known)
             g_string_append_printf(out, "%c%.4g %.4g", joined ? 'L' : 'M', across(chart, datum->x),
                                    down(chart, datum->y.value));
         joined = known;
-        exact &= datum->y.certainty == CERTAINTY_EXACT;
+        exact &= datum->y.quality == QUALITY_EXACT;
     }
     g_string_append_printf(out, "\" class=\"line c%u%s\"/></svg>", series->colour,
                            exact ? "" : " dashed");
@@ -195,7 +195,7 @@ static void draw_unknowns(const struct chart *chart, guint which, GString *out)
         const struct datum *datum = datum_at(series, i);
         double middle = (across(chart, datum->x) + across(chart, MAX(datum->x, datum->x_end))) / 2;
 
-        if (datum->y.certainty != CERTAINTY_UNKNOWN || fabs(middle - last) < QUERY_SPACING)
+        if (datum->y.quality != QUALITY_UNKNOWN || fabs(middle - last) < QUERY_SPACING)
             continue;
         markup__add(out,
                     "<text class=\"unknown\" x=\"%.4g%%\" y=\"100%%\" dy=\"-4\">?"

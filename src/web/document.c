@@ -101,17 +101,17 @@ void document__tile(GString *out, const char *name, struct quantity value, const
 
 void document__key(GString *out)
 {
-    static const char *const meanings[CERTAINTIES] = {"exact", "estimate", "at least", "at most",
-                                                      "unknown"};
+    static const char *const meanings[QUALITIES] = {"exact", "estimate", "at least", "at most",
+                                                    "unknown"};
 
     g_string_append(out, "<ul class=\"key\">");
-    for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++) {
-        struct quantity sample = quantity__of(1, UNIT_COUNT, certainty);
+    for (enum quality quality = 0; quality < QUALITIES; quality++) {
+        struct quantity sample = quantity__of(1, UNIT_COUNT, quality);
 
         g_string_append(out, "<li>");
         bars__single(sample, sample.value, COLOUR_OTHER, out);
-        markup__add(out, "<b class=\"%s\">%s</b> %s</li>", certainty__class(certainty),
-                    certainty__mark(certainty), meanings[certainty]);
+        markup__add(out, "<b class=\"%s\">%s</b> %s</li>", quality__class(quality),
+                    quality__mark(quality), meanings[quality]);
     }
     g_string_append(out, "</ul>");
 }

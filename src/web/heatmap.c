@@ -14,7 +14,7 @@ struct heatmap {
     guint size, block, side;
     enum unit unit;
     struct quantity *cells;
-    enum certainty *doubts;      /* by row of cells */
+    enum quality *doubts;        /* by row of cells */
     struct quantity least, most; /* of the cells that are not 0 */
 };
 
@@ -29,7 +29,7 @@ struct heatmap *heatmap__new(guint size, enum unit unit)
         map->block *= 2;
     map->side = (size - 1) / map->block + 1;
     map->cells = g_new0(struct quantity, (gsize)map->side * map->side);
-    map->doubts = g_new0(enum certainty, map->side);
+    map->doubts = g_new0(enum quality, map->side);
     return map;
 }
 
@@ -48,7 +48,7 @@ void heatmap__doubt(struct heatmap *map, guint first, guint end)
 {
     end = MIN(end, map->size);
     for (guint row = first / map->block; first < end && row <= (end - 1) / map->block; row++)
-        map->doubts[row] = CERTAINTY_UNKNOWN;
+        map->doubts[row] = QUALITY_UNKNOWN;
 }
 
 static void settle(struct heatmap *map)
@@ -71,7 +71,7 @@ static bool is_log(const struct heatmap *map)
 
 static int level_of(const struct heatmap *map, const struct quantity *cell)
 {
-    if (cell->certainty == CERTAINTY_UNKNOWN)
+    if (cell->quality == QUALITY_UNKNOWN)
         return LEVEL_UNKNOWN;
     if (!(cell->value > 0))
         return NO_LEVEL;
@@ -108,10 +108,10 @@ static struct box box_of(const struct heatmap *map, guint row, guint column, gui
 /* Where cells are too small to carry a pattern each, a row has that of its least sure cell. */
 static void draw_row_pattern(const struct heatmap *map, guint row, GString *out)
 {
-    enum certainty worst = CERTAINTY_EXACT;
+    enum quality worst = QUALITY_EXACT;
 
     for (guint column = 0; column < map->side; column++)
-        worst = MAX(worst, cell_at(map, row, column)->certainty);
+        worst = MAX(worst, cell_at(map, row, column)->quality);
     bars__pattern(box_of(map, row, 0, map->side), worst, out);
 }
 
@@ -121,7 +121,7 @@ static void draw_tips(const struct heatmap *map, guint row, GString *out)
         const struct quantity *cell = cell_at(map, row, column);
 
         if (level_of(map, cell) != NO_LEVEL)
-            bars__box(box_of(map, row, column, 1), COLOUR_REST, cell->certainty,
+            bars__box(box_of(map, row, column, 1), COLOUR_REST, cell->quality,
                       label__of("%u → %u: %s", row, column, quantity__text(*cell).text).text, out);
     }
 }
@@ -144,7 +144,7 @@ static void write_scale(const struct heatmap *map, GString *out)
     bool has_unknown = false;
 
     for (guint i = 0; i < map->side * map->side; i++)
-        has_unknown |= map->cells[i].certainty == CERTAINTY_UNKNOWN;
+        has_unknown |= map->cells[i].quality == QUALITY_UNKNOWN;
     g_string_append(out, "<ul class=\"legend\">");
     if (map->most.value > 0) {
         markup__add(out, "<li>%s <span class=\"scale\">",

@@ -9,34 +9,35 @@
 
 static const struct {
     const char *mark, *class, *meaning;
-} certainties[CERTAINTIES] = {
-    [CERTAINTY_EXACT] = {"", "exact", NULL},
-    [CERTAINTY_ESTIMATE] = {"~", "estimate", "An estimate"},
-    [CERTAINTY_AT_LEAST] = {"≥", "at-least", "At least this much"},
-    [CERTAINTY_AT_MOST] = {"≤", "at-most", "At most this much"},
-    [CERTAINTY_UNKNOWN] = {"?", "unknown", "Not known"},
+} qualities[QUALITIES] = {
+    [QUALITY_EXACT] = {"", "exact", NULL},
+    [QUALITY_ESTIMATE] = {"~", "estimate", "An estimate"},
+    [QUALITY_LOWER_BOUND] = {"≥", "at-least", "At least this much"},
+    [QUALITY_UPPER_BOUND] = {"≤", "at-most", "At most this much"},
+    [QUALITY_UNKNOWN] = {"?", "unknown", "Not known"},
 };
 
-struct quantity quantity__of(double value, enum unit unit, enum certainty certainty)
+struct quantity quantity__of(double value, enum unit unit, enum quality quality)
 {
-    if (!isfinite(value) || certainty == CERTAINTY_UNKNOWN)
-        return (struct quantity){.unit = unit, .certainty = CERTAINTY_UNKNOWN};
-    return (struct quantity){MAX(value, 0), unit, certainty, 0};
+    if (!isfinite(value) || quality == QUALITY_UNKNOWN)
+        return (struct quantity){.unit = unit, .quality = QUALITY_UNKNOWN};
+    return (struct quantity){MAX(value, 0), unit, quality, 0};
 }
 
 double quantity__extent(struct quantity quantity)
 {
-    return quantity.certainty == CERTAINTY_UNKNOWN ? 0 : quantity.value;
+    return quantity.quality == QUALITY_UNKNOWN ? 0 : quantity.value;
 }
 
-static enum certainty certainty_of_sum(enum certainty left, enum certainty right)
+/* An upper bound and a part that may be larger leave no bound. */
+static enum quality quality_of_sum(enum quality left, enum quality right, bool is_positive)
 {
-    enum certainty better = MIN(left, right), worse = MAX(left, right);
+    enum quality other = left == QUALITY_UPPER_BOUND ? right : left;
 
-    if (worse == CERTAINTY_UNKNOWN)
-        return better == CERTAINTY_AT_MOST ? CERTAINTY_UNKNOWN : CERTAINTY_AT_LEAST;
-    /* Bounds in opposite directions leave no bound. */
-    return better == CERTAINTY_AT_LEAST && worse == CERTAINTY_AT_MOST ? CERTAINTY_UNKNOWN : worse;
+    if (left != QUALITY_UPPER_BOUND && right != QUALITY_UPPER_BOUND)
+        return quality__of_sum(left, right, is_positive);
+    return other == QUALITY_LOWER_BOUND || other == QUALITY_UNKNOWN ? QUALITY_UNKNOWN
+                                                                    : QUALITY_UPPER_BOUND;
 }
 
 void quantity__add(struct quantity *sum, struct quantity part)
@@ -44,9 +45,7 @@ void quantity__add(struct quantity *sum, struct quantity part)
     sum->value = quantity__extent(*sum) + quantity__extent(part);
     sum->error += part.error;
     sum->unit = part.unit;
-    sum->certainty = certainty_of_sum(sum->certainty, part.certainty);
-    if (sum->certainty == CERTAINTY_AT_LEAST && !sum->value)
-        sum->certainty = CERTAINTY_UNKNOWN;
+    sum->quality = quality_of_sum(sum->quality, part.quality, sum->value != 0);
 }
 
 static struct label grouped(double value)
@@ -129,31 +128,31 @@ struct label unit__text(enum unit unit, double value)
 
 struct label quantity__text(struct quantity quantity)
 {
-    bool unknown = quantity.certainty == CERTAINTY_UNKNOWN;
+    bool unknown = quantity.quality == QUALITY_UNKNOWN;
 
-    return label__of("%s%s", certainties[quantity.certainty].mark,
+    return label__of("%s%s", qualities[quantity.quality].mark,
                      unknown ? "" : format(quantity.unit, quantity.value, false).text);
 }
 
 void quantity__write(struct quantity quantity, GString *out)
 {
-    if (quantity.certainty == CERTAINTY_EXACT) {
+    if (quantity.quality == QUALITY_EXACT) {
         markup__add(out, "%s", quantity__text(quantity).text);
         return;
     }
-    markup__add(out, "<span class=\"%s\" title=\"%s", certainty__class(quantity.certainty),
-                certainties[quantity.certainty].meaning);
-    if (quantity.certainty == CERTAINTY_ESTIMATE && quantity.error)
+    markup__add(out, "<span class=\"%s\" title=\"%s", quality__class(quantity.quality),
+                qualities[quantity.quality].meaning);
+    if (quantity.quality == QUALITY_ESTIMATE && quantity.error)
         markup__add(out, ", ± %s", unit__text(quantity.unit, quantity.error).text);
     markup__add(out, "\">%s</span>", quantity__text(quantity).text);
 }
 
-const char *certainty__mark(enum certainty certainty)
+const char *quality__mark(enum quality quality)
 {
-    return certainties[certainty].mark;
+    return qualities[quality].mark;
 }
 
-const char *certainty__class(enum certainty certainty)
+const char *quality__class(enum quality quality)
 {
-    return certainties[certainty].class;
+    return qualities[quality].class;
 }

@@ -2,6 +2,7 @@
  * show an estimate as exact, or an unknown as 0. */
 #pragma once
 
+#include "base/quality.h"
 #include "web/markup.h"
 
 enum unit {
@@ -14,24 +15,15 @@ enum unit {
     UNIT_FLOPS,
 };
 
-enum certainty {
-    CERTAINTY_EXACT,
-    CERTAINTY_ESTIMATE,
-    CERTAINTY_AT_LEAST,
-    CERTAINTY_AT_MOST,
-    CERTAINTY_UNKNOWN,
-    CERTAINTIES,
-};
-
 struct quantity {
     double value; /* not negative */
     enum unit unit;
-    enum certainty certainty;
+    enum quality quality;
     double error; /* of an estimate; 0 if it is not known */
 };
 
 /* Unknown unless `value` is finite. */
-struct quantity quantity__of(double value, enum unit unit, enum certainty certainty);
+struct quantity quantity__of(double value, enum unit unit, enum quality quality);
 
 /* Its value, or 0 if that is unknown: how much room it takes in a chart. */
 double quantity__extent(struct quantity quantity);
@@ -48,7 +40,7 @@ void quantity__write(struct quantity quantity, GString *out);
 /* A value without a mark or trailing zeros, for axes and ranges. */
 struct label unit__text(enum unit unit, double value);
 
-const char *certainty__mark(enum certainty certainty);
+const char *quality__mark(enum quality quality);
 
 /* Its name in the style sheet. */
-const char *certainty__class(enum certainty certainty);
+const char *quality__class(enum quality quality);

@@ -61,7 +61,7 @@ static struct datum column_of(const struct roster *roster, guint index, guint la
 
     /* With no members the mean is not finite, and so unknown. */
     datum.y = quantity__of(group->sums[layer].value / group->members, roster->unit,
-                           group->sums[layer].certainty);
+                           group->sums[layer].quality);
     if (!group->members) {
         datum.tip = label__of("%s %.0f", roster->noun, first);
     } else if (group->members == 1) {

@@ -39,7 +39,7 @@ static bool open_cell(struct sheet *sheet, const struct quantity *key)
     if (column->absent)
         return false;
     g_string_append_printf(sheet->out, "<td%s", classes[column->kind]);
-    if (key && key->certainty != CERTAINTY_UNKNOWN && !sheet->keeps_order)
+    if (key && key->quality != QUALITY_UNKNOWN && !sheet->keeps_order)
         g_string_append_printf(sheet->out, " data-key=\"%.12g\"", key->value);
     g_string_append_c(sheet->out, '>');
     return true;

@@ -4,7 +4,7 @@
 
 static struct quantity exactly(double value)
 {
-    return quantity__of(value, UNIT_COUNT, CERTAINTY_EXACT);
+    return quantity__of(value, UNIT_COUNT, QUALITY_EXACT);
 }
 
 static void assert_ticks(struct axis axis, double low, double high, const char *expected)
@@ -42,7 +42,7 @@ TEST(columns_stack_and_carry_their_patterns)
     chart__add(chart, &(struct datum){.x = 70, .x_end = 71, .y = exactly(NAN)});
     chart__series(chart, "above", 1);
     chart__add(chart,
-               &(struct datum){.x = 50, .x_end = 51, .y = {3, UNIT_COUNT, CERTAINTY_ESTIMATE, 0}});
+               &(struct datum){.x = 50, .x_end = 51, .y = {3, UNIT_COUNT, QUALITY_ESTIMATE, 0}});
     chart__finish(chart, "title", NULL, out);
     assert_has(out->str, "\"c0\" x=\"50%\" y=\"75%\" width=\"1%\" height=\"25%\"><title>below, 1<");
     assert_has(out->str, "\"c1\" x=\"50%\" y=\"0%\" width=\"1%\" height=\"75%\"><title>above, ~3<");

@@ -5,7 +5,7 @@
 
 static void assert_shown(double value, enum unit unit, const char *expected)
 {
-    assert_string_equal(quantity__text(quantity__of(value, unit, CERTAINTY_EXACT)).text, expected);
+    assert_string_equal(quantity__text(quantity__of(value, unit, QUALITY_EXACT)).text, expected);
 }
 
 TEST(numbers_have_three_digits_and_a_fitting_unit)
@@ -26,18 +26,18 @@ TEST(numbers_have_three_digits_and_a_fitting_unit)
     assert_shown(9.2233720368547758e18, UNIT_COUNT, "9.22e+18");
 }
 
-TEST(each_certainty_has_its_mark_and_what_is_not_finite_is_unknown)
+TEST(each_quality_has_its_mark_and_what_is_not_finite_is_unknown)
 {
-    const char *expected[CERTAINTIES] = {"5", "~5", "≥5", "≤5", "?"};
+    const char *expected[QUALITIES] = {"5", "~5", "≥5", "≤5", "?"};
 
-    for (enum certainty certainty = 0; certainty < CERTAINTIES; certainty++)
-        assert_string_equal(quantity__text(quantity__of(5, UNIT_COUNT, certainty)).text,
-                            expected[certainty]);
+    for (enum quality quality = 0; quality < QUALITIES; quality++)
+        assert_string_equal(quantity__text(quantity__of(5, UNIT_COUNT, quality)).text,
+                            expected[quality]);
     assert_shown(NAN, UNIT_SHARE, "?");
     assert_shown(INFINITY, UNIT_NUMBER, "?");
 }
 
-static void assert_sum(double value, enum certainty one, enum certainty other, const char *expected)
+static void assert_sum(double value, enum quality one, enum quality other, const char *expected)
 {
     struct quantity sum = quantity__of(value, UNIT_COUNT, one);
 
@@ -47,13 +47,13 @@ static void assert_sum(double value, enum certainty one, enum certainty other, c
 
 TEST(a_sum_is_as_sure_as_its_parts_allow)
 {
-    assert_sum(1, CERTAINTY_EXACT, CERTAINTY_EXACT, "3");
-    assert_sum(1, CERTAINTY_EXACT, CERTAINTY_ESTIMATE, "~3");
-    assert_sum(1, CERTAINTY_AT_LEAST, CERTAINTY_ESTIMATE, "≥3");
-    assert_sum(1, CERTAINTY_EXACT, CERTAINTY_UNKNOWN, "≥1");
-    assert_sum(0, CERTAINTY_EXACT, CERTAINTY_UNKNOWN, "?");
-    assert_sum(1, CERTAINTY_AT_MOST, CERTAINTY_AT_LEAST, "?");
-    assert_sum(1, CERTAINTY_AT_MOST, CERTAINTY_UNKNOWN, "?");
+    assert_sum(1, QUALITY_EXACT, QUALITY_EXACT, "3");
+    assert_sum(1, QUALITY_EXACT, QUALITY_ESTIMATE, "~3");
+    assert_sum(1, QUALITY_LOWER_BOUND, QUALITY_ESTIMATE, "≥3");
+    assert_sum(1, QUALITY_EXACT, QUALITY_UNKNOWN, "≥1");
+    assert_sum(0, QUALITY_EXACT, QUALITY_UNKNOWN, "?");
+    assert_sum(1, QUALITY_UPPER_BOUND, QUALITY_LOWER_BOUND, "?");
+    assert_sum(1, QUALITY_UPPER_BOUND, QUALITY_UNKNOWN, "?");
 }
 
 TEST(markup_in_an_argument_stays_text)
@@ -95,10 +95,10 @@ TEST(a_table_has_keys_for_known_figures_and_no_absent_column)
 
     sheet__begin(&sheet);
     sheet__name(&sheet, HOSTILE, 0, 0, HOSTILE);
-    sheet__quantity(&sheet, (struct quantity){1.5, UNIT_SECONDS, CERTAINTY_ESTIMATE, 0.25});
+    sheet__quantity(&sheet, (struct quantity){1.5, UNIT_SECONDS, QUALITY_ESTIMATE, 0.25});
     sheet__text(&sheet, "hidden");
     sheet__text(&sheet, "second");
-    sheet__bar(&sheet, quantity__of(NAN, UNIT_SECONDS, CERTAINTY_EXACT), 1, 0);
+    sheet__bar(&sheet, quantity__of(NAN, UNIT_SECONDS, QUALITY_EXACT), 1, 0);
     sheet__blank(&sheet);
     sheet__end(&sheet);
 
@@ -112,7 +112,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_have_three_digits_and_a_fitting_unit),
-        cmocka_unit_test(each_certainty_has_its_mark_and_what_is_not_finite_is_unknown),
+        cmocka_unit_test(each_quality_has_its_mark_and_what_is_not_finite_is_unknown),
         cmocka_unit_test(a_sum_is_as_sure_as_its_parts_allow),
         cmocka_unit_test(markup_in_an_argument_stays_text),
         cmocka_unit_test(a_long_label_loses_its_middle_and_no_part_of_a_character),
