@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <glib.h>
 #include <stdbool.h>
 
 char *text__printable(const char *text)
@@ -23,4 +22,9 @@ char *text__printable(const char *text)
         }
     }
     return g_string_free(safe, FALSE);
+}
+
+void text__add_item(GString *list, const char *item)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
 }

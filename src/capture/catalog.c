@@ -4,7 +4,7 @@
 #include "capture/notes.h"
 #include "capture/policy.h"
 #include "maps.h"
-#include "sites/maker.h"
+#include "sites/implementation.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -225,7 +225,7 @@ static void plan_file(struct catalog *catalog, struct file *file)
         return;
     }
     if (count)
-        file->maker = maker__find(
+        file->implementation = implementation__find(
             file->binary, ((struct routine_plan *)file->plans->pdata[file->plans->len / 2])->group);
     for (unsigned i = 0; i < file->plans->len; i++) {
         const struct routine_plan *plan = file->plans->pdata[i];
@@ -248,7 +248,7 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
     file->owner = owner;
     file->path = proc__plain_path(path);
     file->fd = fd;
-    file->maker = "unknown";
+    file->implementation = "unknown";
     fstat(fd, &file->identity);
     file->routines = g_ptr_array_new();
     file->extents = g_array_new(FALSE, FALSE, sizeof(struct routine_body));

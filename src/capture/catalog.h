@@ -64,9 +64,9 @@ struct file {
     GError *fault;         /* why not */
     struct binary_traits traits;
     GPtrArray *plans;
-    GPtrArray *routines; /* struct target_routine */
-    GArray *extents;     /* struct routine_body: where their bodies lie, in order */
-    const char *maker;   /* what maker__find says */
+    GPtrArray *routines;        /* struct target_routine */
+    GArray *extents;            /* struct routine_body: where their bodies lie, in order */
+    const char *implementation; /* as implementation__find names it */
     unsigned users;
     uint64_t idle_ns;  /* since when nothing has used it; 0 if something does */
     uint64_t armed_ns; /* when all its probes were first in place; 0 until then */

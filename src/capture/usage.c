@@ -104,7 +104,7 @@ void usage__add_libraries(struct process *record, const struct tracked *process,
         const struct file *file = g_array_index(process->uses, struct use, i).file;
         struct mapped_library mapped = {profile__library(profile, file->path), "", 1};
 
-        g_strlcpy(mapped.implementation, file->maker, sizeof(mapped.implementation));
+        g_strlcpy(mapped.implementation, file->implementation, sizeof(mapped.implementation));
         if (!used_before(process, i))
             process__add_detail(record, DETAIL_MAPPED_LIBRARY, &mapped);
     }

@@ -1,38 +1,19 @@
 #include "cli/monitor_config.h"
 
+#include "base/input.h"
+
 #include <errno.h>
 #include <ini.h>
 #include <string.h>
 
 #define MAX_FILE_KIB 64
+#define MAX_FILE_SIZE (MAX_FILE_KIB << 10)
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reader {
     struct options *options;
     GError *error;
 };
-
-/* The caller owns the text; NULL means an error. */
-static char *read_text(const char *path, GError **error)
-{
-    const size_t limit = (size_t)MAX_FILE_KIB << 10;
-    g_autofree char *text = g_malloc0(limit + 2);
-    FILE *file = fopen(path, "re");
-    size_t length = file ? fread(text, 1, limit + 1, file) : 0;
-    int cause = !file || ferror(file) ? errno : 0;
-
-    if (file)
-        fclose(file);
-    if (cause)
-        error__fail(error, "cannot read it: %s; check its name and mode", g_strerror(cause));
-    else if (length > limit)
-        error__usage(error, "it is larger than %d KiB; give a file of settings", MAX_FILE_KIB);
-    else if (strlen(text) < length)
-        error__usage(error, "it is binary, or in UTF-16; save it as UTF-8");
-    else
-        return g_steal_pointer(&text);
-    return NULL;
-}
 
 /* Without the quotes that a shell would want. The caller owns the result. */
 static char *unquote(const char *value)
@@ -57,16 +38,15 @@ static int take_setting(void *context, const char *section, const char *name, co
 }
 
 /* Lines are handed over one by one, so that any kind of line end will do. */
-static bool read_settings(struct options *options, const char *text, GError **error)
+static bool read_settings(struct options *options, GString *text, GError **error)
 {
-    g_autoptr(GString) plain = g_string_new(text);
-    g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+    g_string_replace(text, NO_BREAK_SPACE, " ", 0);
 
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", plain->str, G_REGEX_RAW, 0);
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text->str, G_REGEX_RAW, 0);
     struct reader reader = {options, NULL};
 
     /* Debian's inih takes these at run time. */
-    ini_max_line = (MAX_FILE_KIB << 10) + 3;
+    ini_max_line = MAX_FILE_SIZE + 3;
     ini_inline_comment_prefixes = "#;";
     for (unsigned i = 0; lines[i]; i++) {
         if (!ini_parse_string(lines[i], take_setting, &reader))
@@ -81,9 +61,16 @@ static bool read_settings(struct options *options, const char *text, GError **er
 
 bool monitor_config__read(struct options *options, GError **error)
 {
-    g_autofree char *text = read_text(options->config, error);
+    g_autoptr(GString) text = input__read(options->config, MAX_FILE_SIZE);
 
     if (!text)
-        g_prefix_error(error, "%s: ", options->config);
-    return text && read_settings(options, text, error);
+        error__fail(error, "cannot read it: %s; check its name and mode", g_strerror(errno));
+    else if (text->len > MAX_FILE_SIZE)
+        error__usage(error, "it is larger than %d KiB; give a file of settings", MAX_FILE_KIB);
+    else if (strlen(text->str) < text->len)
+        error__usage(error, "it is binary, or in UTF-16; save it as UTF-8");
+    else
+        return read_settings(options, text, error);
+    g_prefix_error(error, "%s: ", options->config);
+    return false;
 }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/number.h"
 #include "capture/policy.h"
 
 #include <getopt.h>
@@ -161,7 +162,7 @@ static bool set_number(const char *option, const char *text, uint32_t least, uin
 
 static bool set_period(const char *option, const char *text, double *seconds, GError **error)
 {
-    if (!settings__seconds(text, option, seconds, error))
+    if (!number__seconds(text, option, seconds, error))
         return false;
     *seconds = MIN(*seconds, MAX_SECONDS);
     return *seconds >= MIN_PERIOD_S ||
@@ -180,7 +181,7 @@ static bool add_words(GPtrArray *words, const char *list)
 
 static bool set_duration(struct options *options, const char *text, GError **error)
 {
-    if (!settings__seconds(text, "--duration", &options->duration_s, error))
+    if (!number__seconds(text, "--duration", &options->duration_s, error))
         return false;
     options->duration_s = MIN(options->duration_s, MAX_SECONDS);
     return options->duration_s > 0 ||
@@ -250,7 +251,7 @@ static bool apply(struct options *options, int code, char *value, GError **error
         options->cost = value;
         break;
     case OPTION_OVERHEAD:
-        return settings__percent(value, "--overhead", &options->overhead_percent, error);
+        return number__percent(value, "--overhead", &options->overhead_percent, error);
     case OPTION_EXACT:
         options->exact = true;
         break;
@@ -487,8 +488,8 @@ bool options__limits(const struct options *options, char **environment,
         return true;
     if ((!cost || options->whole_node) && !capture->overhead_percent)
         capture->overhead_percent = DEFAULT_OVERHEAD_PERCENT;
-    if (cost && !settings__seconds(cost, options->cost ? "--cost" : "PEAK_COST",
-                                   &capture->cost_limit_s, error))
+    if (cost && !number__seconds(cost, options->cost ? "--cost" : "PEAK_COST",
+                                 &capture->cost_limit_s, error))
         return false;
     capture->cost_limit_s = MIN(capture->cost_limit_s, MAX_SECONDS);
     return true;

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 
 #include "advice/rulebook.h"
-#include "profile/output.h"
+#include "base/output.h"
 #include "scale/conduct.h"
 #include "scale/present.h"
 #include "scale/subject.h"

@@ -1,6 +1,8 @@
 /* Arithmetic on counts and times that never wraps round, whatever a file held. */
 #pragma once
 
+#include "base/order.h"
+
 #include <stdint.h>
 
 /* Sums stop here, since Jansson's integers are signed. */
@@ -33,5 +35,5 @@ static inline uint64_t amount__from_real(double value)
 /* For sorting. */
 static inline int amount__larger_first(uint64_t left, uint64_t right)
 {
-    return (left < right) - (left > right);
+    return ORDER(right, left);
 }

@@ -1,5 +1,6 @@
 #include "profile/mpi_launches.h"
 
+#include "base/order.h"
 #include "profile/amount.h"
 #include "profile/pack.h"
 
@@ -45,14 +46,12 @@ static double stopped(const struct process *process, const struct profile *profi
            (double)process->wall_ns / MAX(process->count, 1) / 1e9;
 }
 
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
-
 int mpi_ranks__compare(gconstpointer left, gconstpointer right)
 {
     const struct process *one = *(struct process *const *)left;
     const struct process *other = *(struct process *const *)right;
 
-    return COMPARE((unsigned)one->rank, (unsigned)other->rank);
+    return ORDER((unsigned)one->rank, (unsigned)other->rank);
 }
 
 void mpi_ranks__check(const GPtrArray *ranks, uint32_t size,
@@ -82,7 +81,7 @@ void mpi_ranks__check(const GPtrArray *ranks, uint32_t size,
  * not know their job. */
 static int compare_worlds(const struct process *one, const struct process *other)
 {
-    return g_strcmp0(one->mpi.world, other->mpi.world) ?: COMPARE(one->mpi.size, other->mpi.size) ?: one->mpi.world ? 0 : g_strcmp0(one->job, other->job);
+    return g_strcmp0(one->mpi.world, other->mpi.world) ?: ORDER(one->mpi.size, other->mpi.size) ?: one->mpi.world ? 0 : g_strcmp0(one->job, other->job);
 }
 
 static int compare_processes(gconstpointer left, gconstpointer right, gpointer profile)
@@ -92,7 +91,7 @@ static int compare_processes(gconstpointer left, gconstpointer right, gpointer p
 
     return compare_worlds(one, other)
                ?: mpi_ranks__compare(left, right)
-               ?: COMPARE(process__started(one, profile), process__started(other, profile));
+               ?: ORDER(process__started(one, profile), process__started(other, profile));
 }
 
 /* Whether `later` is the same rank of a further launch, rather than a repetition. A world's name
@@ -156,8 +155,8 @@ static void describe(struct mpi_launch *launch, const struct profile *profile)
 
 static int compare_launches(gconstpointer left, gconstpointer right)
 {
-    return COMPARE((*(struct mpi_launch *const *)left)->started,
-                   (*(struct mpi_launch *const *)right)->started);
+    return ORDER((*(struct mpi_launch *const *)left)->started,
+                 (*(struct mpi_launch *const *)right)->started);
 }
 
 /* A rank that made no call has only its launcher's word for the world's size, or none. */
@@ -219,7 +218,7 @@ static void add_launches(GPtrArray *launches, GPtrArray *ranks, const struct pro
 
 static int compare_pids(gconstpointer left, gconstpointer right)
 {
-    return COMPARE((*(struct process *const *)left)->pid, (*(struct process *const *)right)->pid);
+    return ORDER((*(struct process *const *)left)->pid, (*(struct process *const *)right)->pid);
 }
 
 GPtrArray *mpi_launches__find(const struct profile *profile)

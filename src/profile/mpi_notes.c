@@ -1,5 +1,6 @@
 #include "profile/mpi_notes.h"
 
+#include "base/text.h"
 #include "profile/mpi_rank.h"
 
 #include <inttypes.h>
@@ -27,7 +28,7 @@ static void note_missed_sends(GPtrArray *notes, const struct mpi_summary *summar
 
         if (routine && routine__is_mpi(routine) && mpi_call__sends(routine->name) &&
             g_hash_table_add(seen, routine->name) && g_hash_table_size(seen) <= NAMED_SENDS)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", routine->name);
+            text__add_item(names, routine->name);
     }
     if (g_hash_table_size(seen) > NAMED_SENDS)
         g_string_append(names, " and others");

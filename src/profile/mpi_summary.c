@@ -1,5 +1,6 @@
 #include "profile/mpi_summary.h"
 
+#include "base/order.h"
 #include "profile/amount.h"
 #include "profile/mpi_notes.h"
 #include "profile/mpi_rank.h"
@@ -301,9 +302,7 @@ static int compare_calls(gconstpointer left, gconstpointer right)
     const struct mpi_call_summary *one = *(struct mpi_call_summary *const *)left;
     const struct mpi_call_summary *other = *(struct mpi_call_summary *const *)right;
 
-    if (one->traffic.time.ns != other->traffic.time.ns)
-        return one->traffic.time.ns > other->traffic.time.ns ? -1 : 1;
-    return strcmp(one->name, other->name);
+    return ORDER(other->traffic.time.ns, one->traffic.time.ns) ?: strcmp(one->name, other->name);
 }
 
 static int compare_regions(gconstpointer left, gconstpointer right)
@@ -311,9 +310,8 @@ static int compare_regions(gconstpointer left, gconstpointer right)
     const struct mpi_region_summary *one = *(struct mpi_region_summary *const *)left;
     const struct mpi_region_summary *other = *(struct mpi_region_summary *const *)right;
 
-    if (one->totals.wall_ns.total != other->totals.wall_ns.total)
-        return one->totals.wall_ns.total > other->totals.wall_ns.total ? -1 : 1;
-    return strcmp(one->name, other->name);
+    return ORDER(other->totals.wall_ns.total, one->totals.wall_ns.total)
+               ?: strcmp(one->name, other->name);
 }
 
 static void finish_region(struct builder *builder, struct mpi_region_summary *region)

@@ -26,7 +26,7 @@ struct mpi_spread {
 
 /* The calls that moved from `bytes` up to mpi_size__end(bytes) each. */
 struct mpi_size_summary {
-    uint64_t bytes;
+    uint64_t bytes; /* the first member, which sorts it */
     struct mpi_traffic traffic;
 };
 

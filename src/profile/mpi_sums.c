@@ -1,5 +1,6 @@
 #include "profile/mpi_sums.h"
 
+#include "base/order.h"
 #include "profile/amount.h"
 
 #define BUCKET_BITS 3
@@ -84,19 +85,11 @@ void mpi_totals__add(struct mpi_totals *totals, const struct process *process,
 
 void mpi_sizes__add(GArray *sizes, uint64_t bytes, const struct mpi_traffic *traffic)
 {
-    guint low = 0, high = sizes->len;
+    guint place = order__first_from(sizes, bytes);
 
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-
-        if (g_array_index(sizes, struct mpi_size_summary, middle).bytes < bytes)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == sizes->len || g_array_index(sizes, struct mpi_size_summary, low).bytes != bytes)
-        g_array_insert_vals(sizes, low, &(struct mpi_size_summary){.bytes = bytes}, 1);
-    mpi_traffic__add(&g_array_index(sizes, struct mpi_size_summary, low).traffic, traffic);
+    if (place == sizes->len || g_array_index(sizes, struct mpi_size_summary, place).bytes != bytes)
+        g_array_insert_vals(sizes, place, &(struct mpi_size_summary){.bytes = bytes}, 1);
+    mpi_traffic__add(&g_array_index(sizes, struct mpi_size_summary, place).traffic, traffic);
 }
 
 /* The bits of a size below its top `kept` ones. */

@@ -1,4 +1,5 @@
 /* What is amiss with the set of ranks that a profile holds. */
+#include "base/text.h"
 #include "profile/mpi_launches.h"
 
 #include <inttypes.h>
@@ -114,7 +115,7 @@ static bool check_jobs(GPtrArray *warnings, const struct profile *profile)
 
         if (process->job && g_hash_table_add(jobs, process->job) &&
             g_hash_table_size(jobs) <= LISTED)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", process->job);
+            text__add_item(names, process->job);
     }
     if (g_hash_table_size(jobs) < 2)
         return false;

@@ -1,4 +1,4 @@
-#include "profile/output.h"
+#include "base/output.h"
 #include "profile/pack.h"
 #include "profile/record.h"
 #include "profile/store.h"

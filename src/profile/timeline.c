@@ -1,6 +1,7 @@
 #include "profile/timeline.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 #include "profile/amount.h"
 
 /* A slice with this much of itself in one step is taken to lie in it. */
@@ -13,10 +14,8 @@ struct placed_run {
 
 static int earliest_first(const void *left, const void *right)
 {
-    int64_t one = ((const struct placed_run *)left)->run->started;
-    int64_t other = ((const struct placed_run *)right)->run->started;
-
-    return (one > other) - (one < other);
+    return ORDER(((const struct placed_run *)left)->run->started,
+                 ((const struct placed_run *)right)->run->started);
 }
 
 /* The caller owns the result, which has an entry for each run. */

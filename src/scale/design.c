@@ -1,8 +1,8 @@
 #include "scale/design.h"
 
+#include "base/number.h"
 #include "base/order.h"
 #include "scale/pattern.h"
-#include "targets/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -149,7 +149,7 @@ bool design__set(struct design *design, const char *key, const char *value, GErr
     if (g_str_equal(key, "cores"))
         return set_count(&design->cores, value, DESIGN_MOST_THREADS, error);
     if (g_str_equal(key, "timeout"))
-        return settings__seconds(value, "the limit", &design->timeout_s, error) &&
+        return number__seconds(value, "the limit", &design->timeout_s, error) &&
                (design->timeout_s > 0 || error__usage(error, "give a time above 0"));
     if (g_str_equal(key, "baseline"))
         return set_baseline(design, value, error);

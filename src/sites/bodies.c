@@ -1,5 +1,6 @@
 #include "sites/bodies.h"
 
+#include "base/order.h"
 #include "sites/entry.h"
 #include "sites/flow.h"
 
@@ -15,17 +16,10 @@ static const char unresolved[] = "it is an IFUNC whose implementations cannot be
 /* The first function that starts at or after `address`. */
 static uint64_t next_start(const struct body_finder *finder, uint64_t address)
 {
-    guint low = 0, high = finder->starts->len;
+    guint first = order__first_from(finder->starts, address);
 
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-
-        if (g_array_index(finder->starts, uint64_t, middle) < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < finder->starts->len ? g_array_index(finder->starts, uint64_t, low) : UINT64_MAX;
+    return first < finder->starts->len ? g_array_index(finder->starts, uint64_t, first)
+                                       : UINT64_MAX;
 }
 
 /* Assembly often states no size. */

@@ -1,5 +1,7 @@
 #include "sites/fde.h"
 
+#include "base/order.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -131,7 +133,7 @@ static int compare_entries(const void *left, const void *right)
 {
     const struct index_entry *a = left, *b = right;
 
-    return (a->start > b->start) - (a->start < b->start);
+    return ORDER(a->start, b->start);
 }
 
 static void build_index(const struct image *image, struct fde_index *index)

@@ -105,8 +105,8 @@ static int compare_aliases(const void *left, const void *right)
         order = !a->title - !b->title;
     if (!order)
         order = b->named - a->named;
-    if (!order && a->member.spelling != b->member.spelling)
-        order = a->member.spelling < b->member.spelling ? -1 : 1;
+    if (!order)
+        order = ORDER(a->member.spelling, b->member.spelling);
     if (!order)
         order = (int)strspn(a->symbol.name, "_") - (int)strspn(b->symbol.name, "_");
     return order ? order : strcmp(a->symbol.name, b->symbol.name);

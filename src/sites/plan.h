@@ -7,9 +7,8 @@
 
 /* An instruction that the kernel accepts a probe on. */
 struct site {
-    uint64_t offset;
-    bool emulated; /* the kernel emulates it; any other is single-stepped, at several times the cost
-                    */
+    uint64_t offset; /* the first member, which sorts it */
+    bool emulated;   /* by the kernel; any other is single-stepped, at several times the cost */
 };
 
 /* One body of a routine. Most have one; static namesakes and IFUNC variants make more. */

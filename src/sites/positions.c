@@ -60,17 +60,7 @@ static struct call *calls_end(const struct positions *positions)
 
 static struct call *first_call_from(const struct positions *positions, uint64_t address)
 {
-    struct call *first = (struct call *)positions->calls->data, *end = calls_end(positions);
-
-    while (first < end) {
-        struct call *middle = first + (end - first) / 2;
-
-        if (middle->address < address)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return (struct call *)positions->calls->data + order__first_from(positions->calls, address);
 }
 
 /* Of aliases, the public one has fewer underscores in front. */

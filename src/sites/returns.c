@@ -1,6 +1,7 @@
 /* Sites that see a routine return without touching its stack. */
 #include "sites/binary_private.h"
 
+#include "base/order.h"
 #include "sites/cfi.h"
 #include "sites/flow.h"
 
@@ -180,17 +181,10 @@ static bool add_sites(const struct binary *binary, const struct part *part, GArr
     return complete;
 }
 
-static int compare_sites(const void *left, const void *right)
-{
-    const struct site *a = left, *b = right;
-
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
 /* Parts whose size was guessed may overlap. */
 static void append_each_once(GArray *found, GArray *sites)
 {
-    g_array_sort(found, compare_sites);
+    g_array_sort(found, order__by_uint64);
     for (guint i = 0; i < found->len; i++) {
         const struct site *site = &g_array_index(found, struct site, i);
 

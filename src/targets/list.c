@@ -1,9 +1,9 @@
 #include "targets/list.h"
 
+#include "base/input.h"
 #include "targets/cxx.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #define MAX_FILE_SIZE ((size_t)LIST_MAX_FILE_MIB << 20)
@@ -128,27 +128,14 @@ bool list__split(const char *text, const char *origin, list_taker *take, void *c
     return true;
 }
 
-/* A pipe has no size to ask for, and a device no end. */
-static bool read_bytes(const char *path, GString *bytes, GError **error)
+static bool check_size(const GString *bytes, GError **error)
 {
-    FILE *file = fopen(path, "re");
-    int cause = file ? 0 : errno;
-
-    if (file) {
-        char block[BUFSIZ];
-
-        while (bytes->len <= MAX_FILE_SIZE && !feof(file) && !ferror(file))
-            g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof(block), file));
-        cause = ferror(file) ? errno : 0;
-        fclose(file);
-    }
-    if (cause)
+    if (!bytes)
         return error__fail(error, "cannot read it: %s; give a file with one function name a line",
-                           g_strerror(cause));
-    if (bytes->len > MAX_FILE_SIZE)
-        return error__usage(error, "it is larger than %d MiB; give a list of function names",
-                            LIST_MAX_FILE_MIB);
-    return true;
+                           g_strerror(errno));
+    return bytes->len <= MAX_FILE_SIZE ||
+           error__usage(error, "it is larger than %d MiB; give a list of function names",
+                        LIST_MAX_FILE_MIB);
 }
 
 static bool decode(GString *bytes, GError **error)
@@ -172,9 +159,9 @@ bool list__split_file(const char *path, const char *origin, list_taker *take, vo
                       GError **error)
 {
     g_autofree char *place = g_strdup_printf("target file '%s' (%s)", path, origin);
-    g_autoptr(GString) bytes = g_string_new(NULL);
+    g_autoptr(GString) bytes = input__read(path, MAX_FILE_SIZE);
 
-    if (read_bytes(path, bytes, error) && decode(bytes, error))
+    if (check_size(bytes, error) && decode(bytes, error))
         return list__split(bytes->str, place, take, context, error);
     g_prefix_error(error, "%s: ", place);
     return false;

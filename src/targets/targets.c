@@ -39,11 +39,6 @@ static bool take_name(const char *item, void *names, GError **error)
     return names__add(names, item, error);
 }
 
-static void append_item(GString *list, const char *item)
-{
-    g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
-}
-
 static bool take_group(const char *item, void *context, GError **error)
 {
     struct targets *targets = context;
@@ -56,7 +51,7 @@ static bool take_group(const char *item, void *context, GError **error)
 
     g_autoptr(GString) known = g_string_new(NULL);
     for (group = 0; group < GROUP_COUNT; group++)
-        append_item(known, groups__name(group));
+        text__add_item(known, groups__name(group));
     return error__usage(error, "unknown group '%s'; the groups are %s, and -t selects a function",
                         item, known->str);
 }
@@ -129,7 +124,7 @@ char *targets__describe(const struct targets *targets)
 
     for (enum group group = 0; group < GROUP_COUNT; group++) {
         if (targets->groups[group])
-            append_item(line, groups__name(group));
+            text__add_item(line, groups__name(group));
     }
     if (targets->by_default)
         g_string_append(line, " (default)");
@@ -138,7 +133,7 @@ char *targets__describe(const struct targets *targets)
 
         if (shown > 0 && line->len + strlen(selector->text) > DESCRIPTION_LENGTH)
             break;
-        append_item(line, selector->text);
+        text__add_item(line, selector->text);
     }
     if (shown < selectors->len)
         g_string_append_printf(line, " and %u more", selectors->len - shown);

@@ -1,4 +1,5 @@
 /* The input is read as a target file, a list and a number, and its lines are matched as symbols. */
+#include "base/number.h"
 #include "targets/settings.h"
 
 #include <math.h>
@@ -56,9 +57,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(g_utf8_validate(description, -1, NULL));
     targets__free(targets);
 
-    if (settings__seconds(text, "--cost", &number, NULL))
+    if (number__seconds(text, "--cost", &number, NULL))
         g_assert(isfinite(number) && number >= 0);
-    if (settings__percent(text, "--overhead", &number, NULL))
+    if (number__percent(text, "--overhead", &number, NULL))
         g_assert(number > 0 && number <= 100);
     return 0;
 }

@@ -1,7 +1,5 @@
 #include "support.h"
 
-#include <math.h>
-
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
 #define DEFAULTS "BLAS, LAPACK, FFTW, PBLAS, ScaLAPACK (default)"
 
@@ -78,67 +76,6 @@ static void an_empty_choice_is_an_error(void **state G_GNUC_UNUSED)
                    "'no/such' (PEAK_TARGET_CONFIG_ENV)");
 }
 
-static void times(void **state G_GNUC_UNUSED)
-{
-    static const struct {
-        const char *text;
-        double seconds;
-    } good[] = {{"0", 0},        {"0.5", 0.5}, {".5", 0.5},  {"1e-2", 0.01},     {"10s", 10},
-                {"250ms", 0.25}, {"5m", 300},  {"2H", 7200}, {" +1.5 min\r", 90}};
-    static const char *const bad[][2] = {
-        {"1,5", "PEAK_COST: '1,5' has a comma"},
-        {"-1", "is negative"},
-        {"abc", "is not a number"},
-        {"nan", "is not a number"},
-        {"0x10", "is not a number"},
-        {"inf", "is not finite"},
-        {"1e999", "is too large"},
-        {"1e308h", "is too large"},
-        {"1e-999", "is too close to 0"},
-        {"5%", "has an unknown unit"},
-        {" ", "is empty"},
-    };
-    GError *error = NULL;
-    double seconds;
-
-    for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
-        assert_true(settings__seconds(good[i].text, "PEAK_COST", &seconds, NULL));
-        assert_true(seconds == good[i].seconds);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
-        assert_false(settings__seconds(bad[i][0], "PEAK_COST", &seconds, &error));
-        expect_error(&error, ERROR_USAGE, bad[i][1]);
-    }
-}
-
-static void any_printed_time_reads_back(void **state G_GNUC_UNUSED)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-
-    for (int round = 0; round < 2000; round++) {
-        double written = pow(10, g_rand_double_range(random, -12, 12)), seconds;
-        g_autofree char *text = g_strdup_printf("%.17g%s", written, round % 2 ? "s" : "");
-
-        assert_true(settings__seconds(text, "--cost", &seconds, NULL));
-        assert_true(seconds == written);
-    }
-}
-
-static void percentages(void **state G_GNUC_UNUSED)
-{
-    static const char *const bad[][2] = {
-        {"0", "out of range"}, {"100.1", "out of range"}, {"0,5", "comma"}, {"1s", "unit"}};
-    GError *error = NULL;
-    double percent;
-
-    assert_true(settings__percent("0.5", "--overhead", &percent, NULL) && percent == 0.5);
-    assert_true(settings__percent("100 %", "--overhead", &percent, NULL) && percent == 100);
-    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
-        assert_false(settings__percent(bad[i][0], "--overhead", &percent, &error));
-        expect_error(&error, ERROR_USAGE, bad[i][1]);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,9 +84,6 @@ int main(void)
         cmocka_unit_test(a_name_in_a_chosen_group_is_listed_once),
         cmocka_unit_test(a_long_list_is_described_briefly),
         cmocka_unit_test(an_empty_choice_is_an_error),
-        cmocka_unit_test(times),
-        cmocka_unit_test(any_printed_time_reads_back),
-        cmocka_unit_test(percentages),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

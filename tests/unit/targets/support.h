@@ -1,15 +1,10 @@
 /* What the tests of src/targets share. */
 #pragma once
 
+#include "errors.h"
 #include "targets/settings.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 typedef struct targets owned_targets;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(owned_targets, targets__free)
@@ -32,15 +27,6 @@ static inline void expect_lines(GPtrArray *lines, const char *expected)
 
     g_ptr_array_unref(lines);
     assert_string_equal(joined, expected);
-}
-
-/* Clears *error. */
-static inline void expect_error(GError **error, enum error_code code, const char *words)
-{
-    if (!g_error_matches(*error, PEAK_ERROR, code) || !strstr((*error)->message, words))
-        fail_msg("wanted error %d with \"%s\", got \"%s\"", code, words,
-                 *error ? (*error)->message : "success");
-    g_clear_error(error);
 }
 
 /* Returns a path that lasts until the test program ends, and leaves nothing behind. */

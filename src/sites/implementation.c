@@ -1,4 +1,4 @@
-#include "sites/maker.h"
+#include "sites/implementation.h"
 
 #include "sites/binary_private.h"
 
@@ -13,7 +13,7 @@ enum {
 
 /* The first that is found decides. Those that forward to other libraries also name them. */
 static const struct mark {
-    const char *text, *maker, *group;
+    const char *text, *implementation, *group;
 } marks[] = {
     {"flexiblas_", "FlexiBLAS", NULL},
     {"lbt_forward", "libblastrampoline", NULL},
@@ -56,7 +56,7 @@ static const struct mark *search(const struct image *image, const Elf64_Phdr *se
     return best;
 }
 
-const char *maker__find(const struct binary *binary, const char *group)
+const char *implementation__find(const struct binary *binary, const char *group)
 {
     const struct image *image = &binary->image;
     const struct mark *none = marks + G_N_ELEMENTS(marks), *best = none;
@@ -72,5 +72,5 @@ const char *maker__find(const struct binary *binary, const char *group)
     }
     if (best == none || (g_str_equal(best->text, "lsame_") && image->size > LARGEST_REFERENCE_BLAS))
         return "unknown";
-    return best->maker;
+    return best->implementation;
 }

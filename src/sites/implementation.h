@@ -5,4 +5,4 @@
 
 /* "OpenBLAS", "reference", "unknown" and the like; static. `group` is that of most of its routines,
  * or NULL. It goes by the texts in the file, since distributions give them all the same names. */
-const char *maker__find(const struct binary *binary, const char *group);
+const char *implementation__find(const struct binary *binary, const char *group);
