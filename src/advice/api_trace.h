@@ -1,4 +1,4 @@
-/* What rules with needs = "trace" get, which docs/trace.md describes. */
+/* What rules with needs = "trace" get, which docs/rules.md describes. */
 #pragma once
 
 #include "advice/inquiry.h"
