@@ -4,6 +4,7 @@ BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
+LDFLAGS ?= -Wl,-z,now
 WERROR ?=
 
 PACKAGES := glib-2.0 libbpf libelf zlib jansson libdw libmicrohttpd ncursesw inih lua5.4

@@ -1,3 +1,5 @@
+/* What --help prints. The shells' completion reads it too: an option's line has its value in
+ * capitals, and then any choices, as "a, b or c". */
 #include "cli/commands.h"
 
 #define TARGET_OPTIONS                                                                             \
@@ -8,8 +10,32 @@
 
 #define NODE_OPTIONS                                                                               \
     "      --cgroup DIR        only this subtree of cgroup v2\n"                                   \
-    "      --exclude-user A,B  leave out these users; --exclude-job likewise\n"                    \
+    "      --exclude-user A,B  leave out these users\n"                                            \
+    "      --exclude-job A,B   leave out these jobs\n"                                             \
     "      --keep-libraries S  keep a library probed this long after its use (300)\n"
+
+#define COST_OPTIONS                                                                               \
+    "Cost (routines that cost too much are detached, and their time is sampled):\n"                \
+    "      --overhead PERCENT  limit for each thread, after 50 ms (default 1)\n"                   \
+    "      --cost SECONDS      limit for each process instead; 0 for none [PEAK_COST]\n"           \
+    "      --exact             no limit: count and time every call\n"
+
+#define ATTACH_OPTION "      --attach HOW        auto (default), session, multi or tracefs\n"
+
+#define PROBE_OPTIONS                                                                              \
+    "Seldom needed:\n"                                                                             \
+    "      --returns HOW       auto (default), uretprobe, instruction or none\n" ATTACH_OPTION
+
+#define CAPTURE_OPTIONS                                                                            \
+    PROBE_OPTIONS                                                                                  \
+    "      --table-size ROWS   room for pairs of live thread and routine (40960)\n"
+
+#define SCOPE_OPTIONS                                                                              \
+    "  -p, --pid PID,...       these processes and their descendants\n"                            \
+    "  -a, --all-processes     the whole node, which the next four options apply "                 \
+    "to\n" NODE_OPTIONS
+
+#define DURATION_OPTION "  -d, --duration SECONDS  stop after this long; Ctrl-C stops at once\n"
 
 #define RULES_OPTION "      --rules DIR         add or replace advice rules with DIR/*.lua\n"
 
@@ -34,33 +60,26 @@ static const char *const texts[] = {
         "  peak-bpf scale [PROGRAM]            study how an OpenMP program scales\n"
         "  peak-bpf list [-p PID | LIBRARY]    show the targets, or what would be probed\n"
         "  peak-bpf doctor                     check this machine, and what probes cost\n"
-        "\n" TARGET_OPTIONS "\n"
-        "Cost (routines that cost too much are detached, and their time is sampled):\n"
-        "      --overhead PERCENT  limit for each thread, after 50 ms (default 1)\n"
-        "      --cost SECONDS      limit for each process instead; 0 for none [PEAK_COST]\n"
-        "      --exact             no limit: count and time every call\n"
         "\n"
-        "With -a:\n" NODE_OPTIONS "\n"
-        "Output:\n"
-        "  -d, --duration SECONDS  stop after this long; Ctrl-C stops at once\n"
+        "Processes:\n" SCOPE_OPTIONS "\n" TARGET_OPTIONS "\n" COST_OPTIONS "\n"
+        "Output:\n" DURATION_OPTION
         "  -o, --output FILE       also save the profile; %r is the rank, %h the host\n"
-        "                          and %j the job\n" OUTPUT_OPTIONS "\n"
-        "Seldom needed:\n"
-        "      --returns HOW       auto (default), uretprobe, instruction or none\n"
-        "      --attach HOW        auto (default), session, multi or tracefs\n"
+        "                          and %j the job\n" OUTPUT_OPTIONS "\n" CAPTURE_OPTIONS
         "      --hook WHEN         auto (default), on or off: hold a command's processes\n"
         "                          through LD_AUDIT until new libraries are probed\n"
         "      --trace             keep each call with its times, for advise and timeline\n"
         "      --trace-size MIB    the same, up to this size (64)\n"
-        "      --table-size ROWS   room for pairs of live thread and routine (40960)\n"
-        "  -h, --help, --version\n"
+        "      --version           print the version and the commit\n"
+        "  -h, --help              print this; each command has its own\n"
         "\n"
         "Examples:\n"
         "  sudo peak-bpf -g MPI,BLAS -- mpirun -np 4 ./solver input.dat\n"
         "  sudo peak-bpf -p 4711 -d 30 -o job.peak\n"
         "  sudo peak-bpf --exact -t 'dgemm_,my_solve*' -- python3 job.py\n"
         "  sudo PEAK_TARGET_CONFIG=BLAS,FFTW PEAK_COST=10 peak-bpf -p 4711\n"
-        "  peak-bpf report --format html job.peak >job.html\n",
+        "  peak-bpf report --format html job.peak >job.html\n"
+        "\n"
+        "There is more in `man peak-bpf`, and for a command in `man peak-bpf-COMMAND`.\n",
     [COMMAND_REPORT] =
         "Merges profiles that were saved with -o, and prints them.\n"
         "\n"
@@ -94,9 +113,9 @@ static const char *const texts[] = {
         "be probed there, and how. It places no probe.\n"
         "\n"
         "Usage: peak-bpf list [OPTIONS] [-p PID | LIBRARY...]\n"
-        "\n" TARGET_OPTIONS "\n"
-        "--returns and --attach are as for profiling.\n"
         "\n"
+        "  -p, --pid PID,...       look at the files that these processes map\n"
+        "\n" TARGET_OPTIONS "\n" PROBE_OPTIONS "\n"
         "Examples:\n"
         "  peak-bpf list -g FFTW\n"
         "  peak-bpf list -t 'zgemm*' -p 4711\n",
@@ -106,16 +125,11 @@ static const char *const texts[] = {
         "\n"
         "Usage: peak-bpf top [OPTIONS] [-p PID[,PID...]]\n"
         "\n"
-        "  -p, --pid PID,...       these processes and their descendants, not the node\n"
-        "      --cgroup DIR        only this subtree of cgroup v2\n"
         "      --by VIEW           job (default), process or routine (default with -p)\n"
         "      --sort COLUMN       cores (default), gflops, rate, time, calls or name\n"
-        "      --interval SECONDS  time between updates (default 2)\n"
-        "  -d, --duration SECONDS  stop after this long\n"
-        "\n" TARGET_OPTIONS "\n"
-        "--overhead, --cost, --exact, --exclude-user and --exclude-job are as for\n"
-        "profiling.\n"
-        "\n"
+        "      --interval SECONDS  time between updates (default 2)\n" DURATION_OPTION "\n"
+        "Processes (by default, the whole node):\n" SCOPE_OPTIONS "\n" TARGET_OPTIONS
+        "\n" COST_OPTIONS "\n" CAPTURE_OPTIONS "\n"
         "Examples:\n"
         "  sudo peak-bpf top\n"
         "  sudo peak-bpf top -p 4711 --sort calls -d 60 >minute.txt\n",
@@ -133,13 +147,13 @@ static const char *const texts[] = {
         "      --interval SECONDS  how often the output is updated (default 10)\n"
         "      --max-series N      the most series; the rest is added up (default 20000)\n"
         "      --serve-as USER     who runs the web server (default nobody)\n"
-        "  -c, --config FILE       lines of `name = value`, named like the long options\n"
-        "\n" NODE_OPTIONS "\n" TARGET_OPTIONS "\n"
-        "--overhead, --cost, --exact and -d are as for profiling.\n"
-        "\n"
+        "  -c, --config FILE       lines of `name = value`, named like the long "
+        "options\n" DURATION_OPTION "\n"
+        "Processes:\n" NODE_OPTIONS "\n" TARGET_OPTIONS "\n" COST_OPTIONS "\n" CAPTURE_OPTIONS "\n"
         "Examples:\n"
         "  sudo peak-bpf monitor --listen 127.0.0.1:19464 --job-dir /shared/peak\n"
-        "  peak-bpf report /shared/peak/4711@$UID@*\n",
+        "  peak-bpf report /shared/peak/4711@$UID@*\n"
+        "  sudo systemctl enable --now peak-bpf-monitor    # the installed service\n",
     [COMMAND_SCALE] =
         "Builds an OpenMP program, runs it with many thread counts, sizes and compiler\n"
         "flags, and reports how it scales and what stops it. PROGRAM is a built program,\n"
@@ -154,9 +168,8 @@ static const char *const texts[] = {
         "      --count N           runs for the stability check (default 8)\n"
         "      --timeout SECONDS   limit for each build and run (default 600)\n"
         "      --cores N           the most threads to fit (default this machine's cores)\n"
-        "      --baseline HOW      measure the machine: full (default), quick or none\n"
-        "      --rules DIR         more rules for the advice\n"
-        "  -d, --debug             show each command and its output\n"
+        "      --baseline HOW      full (default), quick or none: measure the "
+        "machine\n" RULES_OPTION "  -d, --debug             show each command and its output\n"
         "\n"
         "Routines and parallel regions need sudo. Builds and runs stay your own.\n"
         "\n"
@@ -166,7 +179,8 @@ static const char *const texts[] = {
     [COMMAND_DOCTOR] = "Checks what this kernel and these privileges allow, measures what probes\n"
                        "cost, and says what to change. Exits with 1 if profiling cannot work.\n"
                        "\n"
-                       "Usage: peak-bpf doctor [--attach auto|session|multi|tracefs]\n",
+                       "Usage: peak-bpf doctor [OPTIONS]\n"
+                       "\n" ATTACH_OPTION,
 };
 
 int command__help(enum command command)

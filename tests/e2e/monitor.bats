@@ -178,7 +178,7 @@ is_counted() {
     prepare_node
     local unit=peak-bpf-monitor.service capabilities
     sed "s|/usr/local/bin/peak-bpf|$PEAK|" "$SHIPPED/$unit" >"$unit"
-    systemd-analyze verify "./$unit" 2>complaints
+    systemd-analyze verify --man=no "./$unit" 2>complaints
     lacks "$unit" complaints
     systemd-analyze security --offline=true --threshold=55 "./$unit" >/dev/null
 

@@ -1,11 +1,14 @@
 # Installing and packaging. docs/install.md describes the targets.
 VERSION := 0.1
-COMMIT := $(shell tools/package/commit)
+COMMIT_AND_TIME := $(shell tools/package/commit)
+COMMIT := $(firstword $(COMMIT_AND_TIME))
+SOURCE_DATE_EPOCH ?= $(lastword $(COMMIT_AND_TIME))
 INCLUDES += -DPEAK_VERSION='"$(VERSION)"'
 
-PACKAGE_TOOL = BUILD=$(BUILD) VERSION=$(VERSION) COMMIT=$(COMMIT) tools/package
+PACKAGE_TOOL = BUILD=$(BUILD) VERSION=$(VERSION) COMMIT=$(COMMIT) \
+	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) tools/package
 
-.PHONY: install uninstall
+.PHONY: install uninstall deb archive
 
 # PREFIX and DESTDIR reach the script through the environment.
 install: $(BUILD)/peak-bpf
@@ -13,6 +16,19 @@ install: $(BUILD)/peak-bpf
 
 uninstall:
 	@$(PACKAGE_TOOL)/install --undo
+
+deb: $(BUILD)/peak-bpf
+	@$(PACKAGE_TOOL)/deb
+
+archive: $(BUILD)/portable/peak-bpf
+	@$(PACKAGE_TOOL)/archive
+
+STATIC_LIBS = $(filter-out -lZydis -lm -pthread,$(LIBS)) -lpcre2-8 -llzma -lbz2
+
+$(BUILD)/portable/peak-bpf: tools/package/link-portable $(call with_uses,cli) \
+		$(BUILD)/tools/package/old_glibc.o $(BUILD)/tools/package/no_tls.o
+	@mkdir -p $(@D)
+	CC='$(CC)' $< $@ $(filter %.o,$^) $(STATIC_LIBS)
 
 COMMIT_HEADER := $(BUILD)/gen/commit.h
 COMMIT_DEFINITION := \#define PEAK_COMMIT "$(COMMIT)"
