@@ -1,360 +1,74 @@
 #include "cli/options.h"
 
-#include "base/number.h"
 #include "capture/policy.h"
+#include "cli/known_options.h"
 
 #include <getopt.h>
 
-#define MAX_TABLE_ROWS 4000000
-#define MIN_TABLE_ROWS 4
-#define MAX_TRACE_MIB 1024
-#define MAX_REPEATS 10000
-#define MIN_SERIES 200
-#define MAX_SERIES 1000000
-#define MIN_PERIOD_S 0.1
 #define KEEP_LIBRARIES_S 300
-/* Longer times would overflow a count of nanoseconds. */
-#define MAX_SECONDS 1e9
-
-enum {
-    OPTION_COST = 256,
-    OPTION_OVERHEAD,
-    OPTION_EXACT,
-    OPTION_RETURNS,
-    OPTION_FORMAT,
-    OPTION_ALL,
-    OPTION_ATTACH,
-    OPTION_HOOK,
-    OPTION_TABLE_SIZE,
-    OPTION_VERSION,
-    OPTION_CGROUP,
-    OPTION_EXCLUDE_USER,
-    OPTION_EXCLUDE_JOB,
-    OPTION_KEEP_LIBRARIES,
-    OPTION_INTERVAL,
-    OPTION_BY,
-    OPTION_SORT,
-    OPTION_LISTEN,
-    OPTION_TEXTFILE,
-    OPTION_JOB_DIR,
-    OPTION_SERVE_AS,
-    OPTION_MAX_SERIES,
-    OPTION_TRACE,
-    OPTION_TRACE_SIZE,
-    OPTION_RULES,
-    OPTION_THREADS,
-    OPTION_SIZES,
-    OPTION_CORES,
-    OPTION_BASELINE,
-    OPTION_COUNT,
-    OPTION_TIMEOUT,
-    OPTION_LAUNCH,
-};
-
-enum {
-    PROFILE = 1 << COMMAND_PROFILE,
-    REPORT = 1 << COMMAND_REPORT,
-    LIST = 1 << COMMAND_LIST,
-    DOCTOR = 1 << COMMAND_DOCTOR,
-    DIFF = 1 << COMMAND_DIFF,
-    TOP = 1 << COMMAND_TOP,
-    MONITOR = 1 << COMMAND_MONITOR,
-    ADVISE = 1 << COMMAND_ADVISE,
-    SCALE = 1 << COMMAND_SCALE,
-    CAPTURE = PROFILE | TOP | MONITOR,
-};
-
-static const struct {
-    const char *name;
-    int has_value, code, commands;
-} known[] = {
-    {"pid", true, 'p', PROFILE | TOP | LIST},
-    {"all-processes", false, 'a', PROFILE | TOP},
-    {"cgroup", true, OPTION_CGROUP, CAPTURE},
-    {"exclude-user", true, OPTION_EXCLUDE_USER, CAPTURE},
-    {"exclude-job", true, OPTION_EXCLUDE_JOB, CAPTURE},
-    {"keep-libraries", true, OPTION_KEEP_LIBRARIES, CAPTURE},
-    {"target", true, 't', CAPTURE | LIST},
-    {"group", true, 'g', CAPTURE | LIST},
-    {"target-file", true, 'f', CAPTURE | LIST},
-    {"cost", true, OPTION_COST, CAPTURE},
-    {"overhead", true, OPTION_OVERHEAD, CAPTURE},
-    {"exact", false, OPTION_EXACT, CAPTURE},
-    {"returns", true, OPTION_RETURNS, CAPTURE | LIST},
-    {"duration", true, 'd', CAPTURE},
-    {"output", true, 'o', PROFILE | REPORT | SCALE},
-    {"format", true, OPTION_FORMAT, PROFILE | REPORT | DIFF | ADVISE},
-    {"all", false, OPTION_ALL, PROFILE | REPORT | DIFF | ADVISE},
-    {"launch", true, OPTION_LAUNCH, REPORT},
-    {"interval", true, OPTION_INTERVAL, TOP | MONITOR},
-    {"by", true, OPTION_BY, TOP},
-    {"sort", true, OPTION_SORT, TOP},
-    {"listen", true, OPTION_LISTEN, MONITOR},
-    {"textfile", true, OPTION_TEXTFILE, MONITOR},
-    {"job-dir", true, OPTION_JOB_DIR, MONITOR},
-    {"serve-as", true, OPTION_SERVE_AS, MONITOR},
-    {"max-series", true, OPTION_MAX_SERIES, MONITOR},
-    {"config", true, 'c', MONITOR | SCALE},
-    {"trace", false, OPTION_TRACE, PROFILE},
-    {"trace-size", true, OPTION_TRACE_SIZE, PROFILE},
-    {"rules", true, OPTION_RULES, PROFILE | REPORT | ADVISE | SCALE},
-    {"threads", true, OPTION_THREADS, SCALE},
-    {"sizes", true, OPTION_SIZES, SCALE},
-    {"cores", true, OPTION_CORES, SCALE},
-    {"baseline", true, OPTION_BASELINE, SCALE},
-    {"count", true, OPTION_COUNT, SCALE},
-    {"timeout", true, OPTION_TIMEOUT, SCALE},
-    {"debug", false, 'd', SCALE},
-    {"attach", true, OPTION_ATTACH, CAPTURE | LIST | DOCTOR},
-    {"hook", true, OPTION_HOOK, PROFILE},
-    {"table-size", true, OPTION_TABLE_SIZE, CAPTURE},
-    {"help", false, 'h', ~0},
-    {"version", false, OPTION_VERSION, PROFILE},
-};
+/* getopt gives an option without a letter as this plus its place. */
+#define FIRST_LONG_CODE 256
 
 static const char *const command_names[] = {"",    "report",  "list",   "doctor", "diff",
                                             "top", "monitor", "advise", "scale"};
-static const char *const hook_names[] = {"auto", "on", "off", NULL};
 
-/* Returns the index of `text` in `names`, or -1. */
-static int choose(const char *option, const char *text, const char *const *names, GError **error)
+static bool is_taken(const struct known_option *option, const struct options *options)
 {
-    for (int i = 0; names[i]; i++)
-        if (!g_ascii_strcasecmp(text, names[i]))
-            return i;
-
-    g_autofree char *all = g_strjoinv(", ", (char **)names);
-    error__usage(error, "%s: '%s' is not one of %s", option, text, all);
-    return -1;
+    return option->commands & 1 << options->command;
 }
 
-static bool add_pids(struct options *options, const char *list, GError **error)
+static int code_of(const struct known_option *option)
 {
-    g_auto(GStrv) words = g_strsplit_set(list, ", \t\r\n", 0);
-    unsigned before = options->pids->len;
-
-    for (char **word = words; *word; word++) {
-        gint64 number;
-
-        if (!**word)
-            continue;
-        if (!g_ascii_string_to_signed(*word, 10, 1, G_MAXINT, &number, NULL))
-            return error__usage(error, "-p: '%s' is not a process id; pgrep finds one by name",
-                                *word);
-
-        int pid = number;
-        g_array_append_val(options->pids, pid);
-    }
-    return options->pids->len > before || error__usage(error, "-p: no process id was given");
+    return option->letter ?: FIRST_LONG_CODE + (int)(option - known_options);
 }
 
-static bool set_number(const char *option, const char *text, uint32_t least, uint32_t most,
-                       uint32_t *number, GError **error)
+static uint64_t bit_of(const struct known_option *option)
 {
-    guint64 value;
-
-    if (!g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL))
-        return error__usage(error, "%s: '%s' is not a number from %u to %u", option, text, least,
-                            most);
-    *number = value;
-    return true;
-}
-
-static bool set_period(const char *option, const char *text, double *seconds, GError **error)
-{
-    if (!number__seconds(text, option, seconds, error))
-        return false;
-    *seconds = MIN(*seconds, MAX_SECONDS);
-    return *seconds >= MIN_PERIOD_S ||
-           error__usage(error, "%s: must be at least %g seconds", option, MIN_PERIOD_S);
-}
-
-static bool add_words(GPtrArray *words, const char *list)
-{
-    g_auto(GStrv) parts = g_strsplit_set(list, ", \t\r\n", 0);
-
-    for (char **part = parts; *part; part++)
-        if (**part)
-            g_ptr_array_add(words, g_strdup(*part));
-    return true;
-}
-
-static bool set_duration(struct options *options, const char *text, GError **error)
-{
-    if (!number__seconds(text, "--duration", &options->duration_s, error))
-        return false;
-    options->duration_s = MIN(options->duration_s, MAX_SECONDS);
-    return options->duration_s > 0 ||
-           error__usage(error, "--duration: must be above 0; leave it out to run until the end");
-}
-
-static bool apply_node_option(struct options *options, int code, const char *value, GError **error)
-{
-    switch (code) {
-    case 'a':
-        options->whole_node = true;
-        break;
-    case OPTION_EXCLUDE_USER:
-        return add_words(options->excluded_users, value);
-    case OPTION_EXCLUDE_JOB:
-        return add_words(options->excluded_jobs, value);
-    case OPTION_KEEP_LIBRARIES:
-        return set_period("--keep-libraries", value, &options->keep_libraries_s, error);
-    case OPTION_INTERVAL:
-        return set_period("--interval", value, &options->interval_s, error);
-    case OPTION_MAX_SERIES:
-        return set_number("--max-series", value, MIN_SERIES, MAX_SERIES, &options->max_series,
-                          error);
-    case OPTION_CGROUP:
-        options->cgroup = value;
-        break;
-    case OPTION_BY:
-        options->view = value;
-        break;
-    case OPTION_SORT:
-        options->sort = value;
-        break;
-    case OPTION_LISTEN:
-        options->listen = value;
-        break;
-    case OPTION_TEXTFILE:
-        options->textfile = value;
-        break;
-    case OPTION_JOB_DIR:
-        options->job_dir = value;
-        break;
-    case OPTION_SERVE_AS:
-        options->serve_as = value;
-        break;
-    default:
-        options->config = value;
-    }
-    return true;
-}
-
-static bool apply(struct options *options, int code, char *value, GError **error)
-{
-    int choice = 0;
-
-    switch (code) {
-    case 'p':
-        return add_pids(options, value, error);
-    case 't':
-    case 'g':
-    case 'f':
-        g_ptr_array_add(code == 't'   ? options->names
-                        : code == 'g' ? options->groups
-                                      : options->files,
-                        value);
-        break;
-    case OPTION_COST:
-        options->cost = value;
-        break;
-    case OPTION_OVERHEAD:
-        return number__percent(value, "--overhead", &options->overhead_percent, error);
-    case OPTION_EXACT:
-        options->exact = true;
-        break;
-    case OPTION_RETURNS:
-        options->returns = choice = choose("--returns", value, returns_names, error);
-        break;
-    case 'd':
-        options->debug = options->command == COMMAND_SCALE; /* as hotspot spells it */
-        return options->debug || set_duration(options, value, error);
-    case 'o':
-        options->output = value;
-        break;
-    case OPTION_FORMAT:
-        return (options->report.format = report__format(value, error)) != NULL;
-    case OPTION_ALL:
-        options->report.all = true;
-        break;
-    case OPTION_LAUNCH:
-        return set_number("--launch", value, 1, G_MAXINT, &options->launch, error);
-    case OPTION_ATTACH:
-        options->backend = choice = choose("--attach", value, backend_names, error);
-        break;
-    case OPTION_HOOK:
-        options->hook = choice = choose("--hook", value, hook_names, error);
-        break;
-    case OPTION_TABLE_SIZE:
-        return set_number("--table-size", value, MIN_TABLE_ROWS, MAX_TABLE_ROWS,
-                          &options->table_rows, error);
-    case OPTION_TRACE:
-        options->trace = true;
-        break;
-    case OPTION_TRACE_SIZE:
-        options->trace = true;
-        return set_number("--trace-size", value, 1, MAX_TRACE_MIB, &options->trace_mib, error);
-    case OPTION_RULES:
-        g_ptr_array_add(options->rule_dirs, value);
-        break;
-    case OPTION_THREADS:
-        options->threads = value;
-        break;
-    case OPTION_SIZES:
-        options->sizes = value;
-        break;
-    case OPTION_CORES:
-        options->cores = value;
-        break;
-    case OPTION_BASELINE:
-        options->baseline = value;
-        break;
-    case OPTION_COUNT:
-        return set_number("--count", value, 1, MAX_REPEATS, &options->repeats, error);
-    case OPTION_TIMEOUT:
-        return set_period("--timeout", value, &options->timeout_s, error);
-    case OPTION_VERSION:
-        options->version = true;
-        break;
-    case 'h':
-        options->help = true;
-        break;
-    default:
-        return apply_node_option(options, code, value, error);
-    }
-    return choice >= 0;
-}
-
-static uint64_t bit_of(int code)
-{
-    size_t index = 0;
-
-    while (known[index].code != code)
-        index++;
-    return 1ULL << index;
+    return 1ULL << (option - known_options);
 }
 
 bool options__set(struct options *options, const char *name, const char *value, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (g_str_equal(name, known[i].name) && known[i].commands & 1 << options->command &&
-            known[i].has_value && known[i].code != 'c')
-            return options->given & bit_of(known[i].code) ||
-                   apply(options, known[i].code, g_string_chunk_insert(options->texts, value),
-                         error);
+    for (const struct known_option *option = known_options; option->name; option++)
+        if (g_str_equal(name, option->name) && is_taken(option, options) && option->has_value &&
+            option->letter != 'c')
+            return options->given & bit_of(option) ||
+                   known_option__apply(option, g_string_chunk_insert(options->texts, value),
+                                       options, error);
     return error__usage(
         error,
         "'%s' is not a setting; the settings are the long options of --help that take a value",
         name);
 }
 
+static bool apply(struct options *options, int code, char *value, GError **error)
+{
+    const struct known_option *option = known_options;
+
+    while (!is_taken(option, options) || code_of(option) != code)
+        option++;
+    options->given |= bit_of(option);
+    return known_option__apply(option, value, options, error);
+}
+
 static bool read_options(struct options *options, int count, char **arguments, GError **error)
 {
     /* Options may follow operands, except that a command's are its own. */
     g_autoptr(GString) letters = g_string_new(options->command == COMMAND_PROFILE ? "+:" : ":");
-    struct option table[G_N_ELEMENTS(known) + 1] = {0}, *next = table;
+    g_autoptr(GArray) table = g_array_new(TRUE, FALSE, sizeof(struct option));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
-        if (!(known[i].commands & 1 << options->command))
+    for (const struct known_option *option = known_options; option->name; option++) {
+        struct option entry = {option->name, option->has_value, NULL, code_of(option)};
+
+        if (!is_taken(option, options))
             continue;
-        *next++ = (struct option){known[i].name, known[i].has_value, NULL, known[i].code};
-        if (known[i].code < OPTION_COST)
-            g_string_append_printf(letters, "%c%s", known[i].code, known[i].has_value ? ":" : "");
+        g_array_append_val(table, entry);
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, option->has_value ? ":" : "");
     }
     optind = 0;
-    for (int code; (code = getopt_long(count, arguments, letters->str, table, NULL)) != -1;) {
+    for (int code; (code = getopt_long(count, arguments, letters->str, (struct option *)table->data,
+                                       NULL)) != -1;) {
         char letter[] = {'-', optopt, '\0'};
 
         if (code == ':' || (optarg && g_str_equal(optarg, "--")))
@@ -362,9 +76,8 @@ static bool read_options(struct options *options, int count, char **arguments, G
                                 arguments[optind - (code == ':' ? 1 : 2)]);
         if (code == '?')
             return error__usage(error, "unknown option %s; see --help",
-                                optopt > 0 && optopt < OPTION_COST ? letter
-                                                                   : arguments[optind - 1]);
-        options->given |= bit_of(code);
+                                optopt > 0 && optopt < FIRST_LONG_CODE ? letter
+                                                                       : arguments[optind - 1]);
         if (!apply(options, code, optarg, error))
             return false;
     }
@@ -432,6 +145,7 @@ bool options__parse(struct options *options, int count, char **arguments, GError
         .rule_dirs = g_ptr_array_new_null_terminated(0, NULL, TRUE),
         .texts = g_string_chunk_new(0),
         .keep_libraries_s = KEEP_LIBRARIES_S,
+        .view = -1,
         .table_rows = DEFAULT_TABLE_ROWS,
         .report.format = report__format("text", NULL),
     };
@@ -459,16 +173,11 @@ void options__clear(struct options *options)
     g_string_chunk_free(options->texts);
 }
 
-static char **list_or_null(const GPtrArray *values)
-{
-    return values->len ? (char **)values->pdata : NULL;
-}
-
 struct targets *options__targets(const struct options *options, const struct invoker *invoker,
                                  GError **error)
 {
-    struct target_options given = {list_or_null(options->names), list_or_null(options->groups),
-                                   list_or_null(options->files)};
+    struct target_options given = {(char **)options->names->pdata, (char **)options->groups->pdata,
+                                   (char **)options->files->pdata};
 
     invoker__assume(invoker);
     struct targets *targets = settings__targets(&given, invoker__environment(invoker), error);
@@ -488,9 +197,6 @@ bool options__limits(const struct options *options, char **environment,
         return true;
     if ((!cost || options->whole_node) && !capture->overhead_percent)
         capture->overhead_percent = DEFAULT_OVERHEAD_PERCENT;
-    if (cost && !number__seconds(cost, options->cost ? "--cost" : "PEAK_COST",
-                                 &capture->cost_limit_s, error))
-        return false;
-    capture->cost_limit_s = MIN(capture->cost_limit_s, MAX_SECONDS);
-    return true;
+    return !cost || known_options__seconds(cost, options->cost ? "--cost" : "PEAK_COST",
+                                           &capture->cost_limit_s, error);
 }

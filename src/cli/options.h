@@ -24,7 +24,8 @@ enum hook_use {
     HOOK_OFF,
 };
 
-/* An option that was not given is 0 or NULL, unless it has a default. */
+/* An option that was not given is 0 or NULL, unless it has a default. Each GPtrArray holds texts
+ * and ends with NULL; while it is empty, its `pdata` may be NULL. */
 struct options {
     enum command command;
     bool help, version, runs_command, whole_node;
@@ -36,7 +37,7 @@ struct options {
     GArray *pids; /* int */
     GPtrArray *names, *groups, *files;
     const char *cgroup;
-    GPtrArray *excluded_users, *excluded_jobs; /* char *, ended by NULL */
+    GPtrArray *excluded_users, *excluded_jobs;
 
     /* How */
     const char *cost;
@@ -50,13 +51,13 @@ struct options {
     /* Reports */
     const char *output;
     struct report_options report;
-    GPtrArray *rule_dirs; /* char *, ended by NULL */
-    uint32_t launch;      /* the MPI launch to report on, from 1 */
+    GPtrArray *rule_dirs;
+    uint32_t launch; /* the MPI launch to report on, from 1 */
 
     /* top and monitor */
     uint32_t max_series;
     double interval_s;
-    const char *view, *sort;
+    int view, sort; /* enum view, or -1; enum sort */
     const char *listen, *textfile, *job_dir, *config, *serve_as;
 
     /* scale, which takes `config` too */

@@ -18,7 +18,9 @@ bool session__init(struct session *session, const struct options *options,
         .settings = {.returns = options->returns,
                      .backend = options->backend,
                      .table_rows = options->table_rows,
-                     .trace_mib = options->trace ? options->trace_mib ?: DEFAULT_TRACE_MIB : 0,
+                     .trace_mib = options->trace_mib
+                                      ?: options->trace ? DEFAULT_TRACE_MIB
+                                                        : 0,
                      .growing_tables = options->whole_node},
         .signals = -1,
         .deadline_ns = UINT64_MAX,

@@ -16,21 +16,6 @@ enum ending {
     ENDING_OVER,
 };
 
-/* Leaves `choice` as it is if the option was not given. */
-static bool choose(const char *option, const char *value, const char *const *names,
-                   unsigned *choice, GError **error)
-{
-    for (unsigned i = 0; value && names[i]; i++) {
-        if (!g_ascii_strcasecmp(value, names[i])) {
-            *choice = i;
-            return true;
-        }
-    }
-
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
-    return !value || error__usage(error, "%s: '%s' is not one of %s", option, value, list);
-}
-
 static struct snapshot *take_snapshot(struct session *session)
 {
     struct snapshot *snapshot = capture__snapshot(session->capture);
@@ -92,15 +77,12 @@ static bool run_view(struct session *session, struct top *top, GError **error)
 
 int command__top(const struct options *options, const struct invoker *invoker, GError **error)
 {
-    unsigned view = options->whole_node ? VIEW_JOB : VIEW_ROUTINE, sort = SORT_CORES;
+    enum view usual = options->whole_node ? VIEW_JOB : VIEW_ROUTINE;
+    enum view view = options->view < 0 ? usual : (enum view)options->view;
     struct session session;
-
-    if (!choose("--by", options->view, view_names, &view, error) ||
-        !choose("--sort", options->sort, sort_names, &sort, error))
-        return EXIT_FAILURE;
-
-    struct top *top =
-        session__init(&session, options, invoker, error) ? top__start(view, sort, error) : NULL;
+    struct top *top = session__init(&session, options, invoker, error)
+                          ? top__start(view, options->sort, error)
+                          : NULL;
     bool done = top && run_view(&session, top, error);
 
     session__clear(&session);

@@ -37,16 +37,11 @@ static char *describe(const GArray *pids)
     return g_string_free(text, FALSE);
 }
 
-static char **list_or_null(const GPtrArray *values)
-{
-    return values->len ? (char **)values->pdata : NULL;
-}
-
 static bool start_on_node(struct session *session, GError **error)
 {
     const struct options *options = session->options;
-    struct node_scope node = {options->cgroup, list_or_null(options->excluded_users),
-                              list_or_null(options->excluded_jobs),
+    struct node_scope node = {options->cgroup, (char **)options->excluded_users->pdata,
+                              (char **)options->excluded_jobs->pdata,
                               options->keep_libraries_s * SECOND};
     g_autofree char *subject =
         node.cgroup ? g_strdup_printf("cgroup %s", node.cgroup) : g_strdup("the whole node");
