@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 #include "profile/store.h"
-#include "targets/targets.h"
+#include "targets/groups.h"
 
 static const char *family_of(const char *name)
 {

@@ -9,7 +9,6 @@
 #include <stdint.h>
 
 struct architecture {
-    const char *name;
     uint16_t elf_machine;
     unsigned dwarf_sp, dwarf_fp, dwarf_ip;
     uint8_t argument_registers[REGISTER_ARGUMENTS]; /* among the saved ones */

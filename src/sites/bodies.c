@@ -5,7 +5,6 @@
 #include "sites/flow.h"
 
 enum {
-    LONGEST_GUESS = 64 << 10,
     MOST_OUTER_PARTS = 16,
     MOST_RESOLVER_REFERENCES = 256,
 };
@@ -32,7 +31,7 @@ static uint64_t size_of(struct body_finder *finder, const struct symbol *functio
     bool described = binary__find_fde(finder->binary, function->address, &fde);
     uint64_t size = MIN(fde.end, next_start(finder, function->address + 1)) - function->address;
 
-    return described ? size : MIN(size, LONGEST_GUESS);
+    return described ? size : MIN(size, IMAGE_LONGEST_GUESS);
 }
 
 static uint8_t *read_code(struct body_finder *finder, uint64_t address, uint64_t size,

@@ -10,8 +10,8 @@ struct flow {
     uint8_t *marks;
     /* Each holds struct instruction. */
     GArray *returns, *calls, *indirect_jumps, *references;
-    GArray
-        *exits;  /* uint64_t: where direct jumps, branches and the last instruction lead outside */
+    /* uint64_t: where direct jumps, branches and the last instruction lead outside. */
+    GArray *exits;
     bool broken; /* it met bytes that are no instruction */
 };
 

@@ -13,6 +13,7 @@ enum {
     IMAGE_MOST_SYMBOLS = 8 << 20, /* in each table */
     IMAGE_LONGEST_NAME = 4096,
     IMAGE_LARGEST_FUNCTION = 4 << 20,
+    IMAGE_LONGEST_GUESS = 64 << 10, /* at the size of a function that nothing bounds */
 };
 
 /* A part of the file. */

@@ -6,8 +6,7 @@
 
 struct lookup;
 
-/* The child is this program, started anew, so `main` must begin with this. There it never returns.
- */
+/* The child is this program anew, so `main` must begin with this. There it never returns. */
 void lookup__serve_if_child(int count, char **arguments);
 
 /* `offsets` (uint64_t) are in the file at `fd`, which like them may go once this has returned.

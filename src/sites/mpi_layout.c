@@ -1,7 +1,7 @@
 #include "sites/mpi_layout.h"
 
 #include "sites/binary_private.h"
-#include "sites/mpi_trace.h"
+#include "sites/origin.h"
 
 #include <string.h>
 
@@ -74,7 +74,7 @@ static uint32_t as_field(uint64_t offset)
 
 static struct origin ask_object(const struct survey *survey, enum landmark function)
 {
-    return mpi_trace__answer(survey->image, survey->landmarks[function],
+    return origin__of_answer(survey->image, survey->landmarks[function],
                              (struct origin){.root = ROOT_OBJECT});
 }
 
@@ -98,7 +98,7 @@ static void read_open_mpi(const struct survey *survey, struct mpi_layout *layout
 static struct origin ask_handle(const struct survey *survey, enum landmark function,
                                 uint32_t handle)
 {
-    return mpi_trace__answer(survey->image, survey->landmarks[function],
+    return origin__of_answer(survey->image, survey->landmarks[function],
                              (struct origin){.root = ROOT_NUMBER, .offsets = {handle}});
 }
 

@@ -26,5 +26,5 @@ struct origin {
 
 /* For a function f(argument, &answer): the memory that it copies its answer from. The root is
  * ROOT_UNKNOWN unless all the paths that copy any agree. */
-struct origin mpi_trace__answer(const struct image *image, uint64_t function,
+struct origin origin__of_answer(const struct image *image, uint64_t function,
                                 struct origin argument);

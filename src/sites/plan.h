@@ -4,6 +4,7 @@
 #include "places.h"
 #include "sites/binary.h"
 #include "targets/signature.h"
+#include "targets/targets.h"
 
 /* An instruction that the kernel accepts a probe on. */
 struct site {

@@ -9,7 +9,6 @@ enum {
     MOST_PARTS = 64,
     MOST_BYTES = 2 * IMAGE_LARGEST_FUNCTION,
     MOST_INDIRECT_JUMPS = 1024, /* in one part */
-    LONGEST_GUESS = 64 << 10,
 };
 
 /* A function, or a piece that was split off one. */
@@ -53,7 +52,7 @@ static struct part *read_part(struct binary *binary, uint64_t address, uint64_t 
         address = part->fde.start;
         size = part->fde.end - part->fde.start;
     } else if (size == 0) {
-        size = MIN(part->fde.end - address, LONGEST_GUESS);
+        size = MIN(part->fde.end - address, IMAGE_LONGEST_GUESS);
     }
     part->bytes = image__code(&binary->image, address, size, &code);
     /* The entry of a signal frame starts a byte before its code. */

@@ -3,6 +3,7 @@
 #include "sites/binary_private.h"
 #include "sites/known_files.h"
 #include "sites/xerbla.h"
+#include "targets/symbol.h"
 
 #include <string.h>
 
@@ -117,9 +118,8 @@ static void note_handler(struct evidence *evidence, const struct symbol *symbol)
 static void note_symbol(const struct symbol *symbol, void *context)
 {
     struct evidence *evidence = context;
-    bool mangled = symbol->name[0] == '_' && symbol->name[1] == 'Z';
 
-    if (mangled && !g_str_has_prefix(symbol->name, "_ZN3MPI"))
+    if (symbol__is_mangled(symbol->name) && !g_str_has_prefix(symbol->name, "_ZN3MPI"))
         return;
 
     unsigned sign = sign_of(symbol->name);

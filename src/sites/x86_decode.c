@@ -5,7 +5,6 @@
 #include <string.h>
 
 const struct architecture arch = {
-    .name = "x86-64",
     .elf_machine = EM_X86_64,
     .dwarf_sp = 7,
     .dwarf_fp = 6,

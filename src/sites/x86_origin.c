@@ -1,4 +1,5 @@
-#include "sites/mpi_trace.h"
+/* x86-64 code, followed on values that are known only by their origin. */
+#include "sites/origin.h"
 
 #include "sites/x86.h"
 
@@ -42,7 +43,7 @@ struct path {
     struct comparison flags;
 };
 
-struct trace {
+struct search {
     const struct image *image;
     GArray *waiting;   /* struct path */
     GHashTable *forks; /* address -> how many */
@@ -104,23 +105,23 @@ static struct origin sign_extended(struct origin value, unsigned bits)
 }
 
 /* NULL for any but a general register. */
-static struct origin *register_of(struct trace *trace, ZydisRegister name)
+static struct origin *register_of(struct search *search, ZydisRegister name)
 {
     ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
 
     if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
         return NULL;
-    return &trace->path.registers[whole - ZYDIS_REGISTER_RAX];
+    return &search->path.registers[whole - ZYDIS_REGISTER_RAX];
 }
 
-static struct origin read_register(struct trace *trace, ZydisRegister name)
+static struct origin read_register(struct search *search, ZydisRegister name)
 {
-    const struct origin *value = register_of(trace, name);
+    const struct origin *value = register_of(search, name);
 
     if (name == ZYDIS_REGISTER_NONE)
         return number(0);
     if (name == ZYDIS_REGISTER_RIP)
-        return (struct origin){.root = ROOT_IMAGE, .offsets = {(int64_t)trace->path.address}};
+        return (struct origin){.root = ROOT_IMAGE, .offsets = {(int64_t)search->path.address}};
     if (!value)
         return unknown;
     if (name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH)
@@ -128,24 +129,24 @@ static struct origin read_register(struct trace *trace, ZydisRegister name)
     return narrowed(*value, ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name));
 }
 
-static struct origin address_of(struct trace *trace, const ZydisDecodedOperand *operand)
+static struct origin address_of(struct search *search, const ZydisDecodedOperand *operand)
 {
-    struct origin index = read_register(trace, operand->mem.index);
+    struct origin index = read_register(search, operand->mem.index);
 
     if (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
         return unknown;
     if (operand->mem.scale > 1)
         index = product(index, number(operand->mem.scale));
-    return sum(sum(read_register(trace, operand->mem.base), index),
+    return sum(sum(read_register(search, operand->mem.base), index),
                number(operand->mem.disp.value));
 }
 
 /* The word of the function's own frame that holds `address`; NULL if none does. */
-static struct origin *slot_at(struct trace *trace, struct origin address)
+static struct origin *slot_at(struct search *search, struct origin address)
 {
     uint64_t slot = ~(uint64_t)address.offsets[0] / ARCH_WORD;
 
-    return address.root == ROOT_STACK && slot < STACK_SLOTS ? &trace->path.stack[slot] : NULL;
+    return address.root == ROOT_STACK && slot < STACK_SLOTS ? &search->path.stack[slot] : NULL;
 }
 
 /* The file's own address that a slot of its global offset table holds; 0 for anything else. */
@@ -161,10 +162,10 @@ static uint64_t fixed_pointer(const struct image *image, struct origin address)
                : 0;
 }
 
-static struct origin load(struct trace *trace, struct origin address, unsigned bits)
+static struct origin load(struct search *search, struct origin address, unsigned bits)
 {
-    const struct origin *slot = slot_at(trace, address);
-    uint64_t pointer = bits == 64 ? fixed_pointer(trace->image, address) : 0;
+    const struct origin *slot = slot_at(search, address);
+    uint64_t pointer = bits == 64 ? fixed_pointer(search->image, address) : 0;
 
     if (pointer)
         return (struct origin){.root = ROOT_IMAGE, .offsets = {(int64_t)pointer}};
@@ -178,67 +179,69 @@ static struct origin load(struct trace *trace, struct origin address, unsigned b
     return address;
 }
 
-static void note_answer(struct trace *trace, struct origin value)
+static void note_answer(struct search *search, struct origin value)
 {
-    const struct origin *known = &trace->answer;
+    const struct origin *known = &search->answer;
 
     if (!value.loads || value.offsets[value.loads])
         return;
-    trace->disagrees |= known->root != ROOT_UNKNOWN &&
-                        (known->root != value.root || known->loads != value.loads ||
-                         memcmp(known->offsets, value.offsets, sizeof(value.offsets)) != 0);
-    trace->answer = value;
+    search->disagrees |= known->root != ROOT_UNKNOWN &&
+                         (known->root != value.root || known->loads != value.loads ||
+                          memcmp(known->offsets, value.offsets, sizeof(value.offsets)) != 0);
+    search->answer = value;
 }
 
-static void store(struct trace *trace, struct origin address, struct origin value)
+static void store(struct search *search, struct origin address, struct origin value)
 {
-    struct origin *slot = slot_at(trace, address);
+    struct origin *slot = slot_at(search, address);
 
     if (slot)
         *slot = address.offsets[0] % ARCH_WORD ? unknown : value;
     else if (address.root == ROOT_ANSWER && !address.offsets[0])
-        note_answer(trace, value);
+        note_answer(search, value);
 }
 
-static struct origin get(struct trace *trace, unsigned index)
+static struct origin get(struct search *search, unsigned index)
 {
-    const ZydisDecodedOperand *operand = &trace->operands[index];
+    const ZydisDecodedOperand *operand = &search->operands[index];
 
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        return read_register(trace, operand->reg.value);
+        return read_register(search, operand->reg.value);
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return load(trace, address_of(trace, operand), operand->size);
+        return load(search, address_of(search, operand), operand->size);
     return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? number(operand->imm.value.u) : unknown;
 }
 
-static void put(struct trace *trace, unsigned index, struct origin value)
+static void put(struct search *search, unsigned index, struct origin value)
 {
-    const ZydisDecodedOperand *operand = &trace->operands[index];
+    const ZydisDecodedOperand *operand = &search->operands[index];
 
     value = narrowed(value, operand->size);
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        store(trace, address_of(trace, operand), value);
-    else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && register_of(trace, operand->reg.value))
-        *register_of(trace, operand->reg.value) = operand->size < 32 ? unknown : value;
+        store(search, address_of(search, operand), value);
+    else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+             register_of(search, operand->reg.value))
+        *register_of(search, operand->reg.value) = operand->size < 32 ? unknown : value;
 }
 
-static void compare(struct trace *trace, struct origin left, struct origin right, bool tells_order)
+static void compare(struct search *search, struct origin left, struct origin right,
+                    bool tells_order)
 {
-    unsigned bits = trace->operands[0].size;
+    unsigned bits = search->operands[0].size;
     bool known = left.root == ROOT_NUMBER && right.root == ROOT_NUMBER;
 
-    trace->path.flags =
+    search->path.flags =
         (struct comparison){known, known && tells_order, sign_extended(left, bits).offsets[0],
                             sign_extended(right, bits).offsets[0]};
 }
 
-static struct origin bitwise(const struct trace *trace, struct origin left, struct origin right)
+static struct origin bitwise(const struct search *search, struct origin left, struct origin right)
 {
     uint64_t a = left.offsets[0], b = right.offsets[0];
 
     if (left.root != ROOT_NUMBER || right.root != ROOT_NUMBER)
         return unknown;
-    switch (trace->decoded.mnemonic) {
+    switch (search->decoded.mnemonic) {
     case ZYDIS_MNEMONIC_OR:
         return number(a | b);
     case ZYDIS_MNEMONIC_XOR:
@@ -248,71 +251,71 @@ static struct origin bitwise(const struct trace *trace, struct origin left, stru
     case ZYDIS_MNEMONIC_SHR:
         return number(a >> (b & 63));
     case ZYDIS_MNEMONIC_SAR:
-        return number(sign_extended(left, trace->operands[0].size).offsets[0] >> (b & 63));
+        return number(sign_extended(left, search->operands[0].size).offsets[0] >> (b & 63));
     default:
         return number(a & b);
     }
 }
 
-static void do_bitwise(struct trace *trace)
+static void do_bitwise(struct search *search)
 {
-    const ZydisDecodedOperand *operands = trace->operands;
-    bool clears = trace->decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
+    const ZydisDecodedOperand *operands = search->operands;
+    bool clears = search->decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
                   operands[0].type == operands[1].type &&
                   operands[0].reg.value == operands[1].reg.value;
-    struct origin result = clears ? number(0) : bitwise(trace, get(trace, 0), get(trace, 1));
+    struct origin result = clears ? number(0) : bitwise(search, get(search, 0), get(search, 1));
 
-    compare(trace, result, number(0), trace->decoded.meta.category == ZYDIS_CATEGORY_LOGICAL);
-    if (trace->decoded.mnemonic != ZYDIS_MNEMONIC_TEST)
-        put(trace, 0, result);
+    compare(search, result, number(0), search->decoded.meta.category == ZYDIS_CATEGORY_LOGICAL);
+    if (search->decoded.mnemonic != ZYDIS_MNEMONIC_TEST)
+        put(search, 0, result);
 }
 
-static void forget_what_is_written(struct trace *trace)
+static void forget_what_is_written(struct search *search)
 {
-    for (unsigned i = 0; i < trace->decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &trace->operands[i];
+    for (unsigned i = 0; i < search->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &search->operands[i];
 
         if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
-        put(trace, i, unknown);
+        put(search, i, unknown);
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             operand->reg.value == ZYDIS_REGISTER_RFLAGS)
-            compare(trace, unknown, unknown, false);
+            compare(search, unknown, unknown, false);
     }
 }
 
-static void move_stack(struct trace *trace, int bytes)
+static void move_stack(struct search *search, int bytes)
 {
-    trace->path.registers[RSP] = sum(trace->path.registers[RSP], number(bytes));
+    search->path.registers[RSP] = sum(search->path.registers[RSP], number(bytes));
 }
 
-static void compute(struct trace *trace)
+static void compute(struct search *search)
 {
-    struct origin *registers = trace->path.registers;
-    unsigned last = MAX(trace->decoded.operand_count_visible, 2) - 1;
+    struct origin *registers = search->path.registers;
+    unsigned last = MAX(search->decoded.operand_count_visible, 2) - 1;
 
-    switch (trace->decoded.mnemonic) {
+    switch (search->decoded.mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVZX:
-        return put(trace, 0, get(trace, 1));
+        return put(search, 0, get(search, 1));
     case ZYDIS_MNEMONIC_MOVSXD:
     case ZYDIS_MNEMONIC_CDQE:
-        return put(trace, 0, sign_extended(get(trace, 1), 32));
+        return put(search, 0, sign_extended(get(search, 1), 32));
     case ZYDIS_MNEMONIC_LEA:
-        return put(trace, 0, address_of(trace, &trace->operands[1]));
+        return put(search, 0, address_of(search, &search->operands[1]));
     case ZYDIS_MNEMONIC_ADD:
-        put(trace, 0, sum(get(trace, 0), get(trace, 1)));
-        return compare(trace, get(trace, 0), number(0), false);
+        put(search, 0, sum(get(search, 0), get(search, 1)));
+        return compare(search, get(search, 0), number(0), false);
     case ZYDIS_MNEMONIC_SUB:
-        compare(trace, get(trace, 0), get(trace, 1), true);
-        return put(trace, 0, sum(get(trace, 0), product(get(trace, 1), number(-1))));
+        compare(search, get(search, 0), get(search, 1), true);
+        return put(search, 0, sum(get(search, 0), product(get(search, 1), number(-1))));
     case ZYDIS_MNEMONIC_CMP:
-        return compare(trace, get(trace, 0), get(trace, 1), true);
+        return compare(search, get(search, 0), get(search, 1), true);
     case ZYDIS_MNEMONIC_IMUL:
-        if (trace->decoded.operand_count_visible < 2)
-            return forget_what_is_written(trace);
-        compare(trace, unknown, unknown, false);
-        return put(trace, 0, product(get(trace, last - 1), get(trace, last)));
+        if (search->decoded.operand_count_visible < 2)
+            return forget_what_is_written(search);
+        compare(search, unknown, unknown, false);
+        return put(search, 0, product(get(search, last - 1), get(search, last)));
     case ZYDIS_MNEMONIC_AND:
     case ZYDIS_MNEMONIC_TEST:
     case ZYDIS_MNEMONIC_OR:
@@ -320,23 +323,23 @@ static void compute(struct trace *trace)
     case ZYDIS_MNEMONIC_SHL:
     case ZYDIS_MNEMONIC_SHR:
     case ZYDIS_MNEMONIC_SAR:
-        return do_bitwise(trace);
+        return do_bitwise(search);
     case ZYDIS_MNEMONIC_PUSH:
-        store(trace, sum(registers[RSP], number(-ARCH_WORD)), get(trace, 0));
-        return move_stack(trace, -ARCH_WORD);
+        store(search, sum(registers[RSP], number(-ARCH_WORD)), get(search, 0));
+        return move_stack(search, -ARCH_WORD);
     case ZYDIS_MNEMONIC_POP:
-        put(trace, 0, load(trace, registers[RSP], 64));
-        return move_stack(trace, ARCH_WORD);
+        put(search, 0, load(search, registers[RSP], 64));
+        return move_stack(search, ARCH_WORD);
     default:
-        return forget_what_is_written(trace);
+        return forget_what_is_written(search);
     }
 }
 
 /* Whether the instruction's condition holds: 0, 1, or -1 if that is not known. */
-static int decide(const struct trace *trace)
+static int decide(const struct search *search)
 {
-    const struct comparison *flags = &trace->path.flags;
-    int code = trace->decoded.opcode & 0xf, negated = code & 1;
+    const struct comparison *flags = &search->path.flags;
+    int code = search->decoded.opcode & 0xf, negated = code & 1;
 
     if (code - negated == IF_EQUAL && flags->tells_equal)
         return (flags->left == flags->right) ^ negated;
@@ -355,87 +358,87 @@ static int decide(const struct trace *trace)
 }
 
 /* Where both can happen, the path on which the condition fails is left for later. */
-static bool holds(struct trace *trace)
+static bool holds(struct search *search)
 {
-    int decision = decide(trace);
-    void *place = GSIZE_TO_POINTER(trace->path.address);
-    unsigned forks = GPOINTER_TO_UINT(g_hash_table_lookup(trace->forks, place));
+    int decision = decide(search);
+    void *place = GSIZE_TO_POINTER(search->path.address);
+    unsigned forks = GPOINTER_TO_UINT(g_hash_table_lookup(search->forks, place));
 
     if (decision < 0 && forks < MOST_FORKS) {
-        g_hash_table_insert(trace->forks, place, GUINT_TO_POINTER(forks + 1));
-        g_array_append_val(trace->waiting, trace->path);
+        g_hash_table_insert(search->forks, place, GUINT_TO_POINTER(forks + 1));
+        g_array_append_val(search->waiting, search->path);
     }
     return decision;
 }
 
 /* False where the path ends, or leaves the file. */
-static bool jump(struct trace *trace)
+static bool jump(struct search *search)
 {
-    struct path *path = &trace->path;
-    ZydisInstructionCategory category = trace->decoded.meta.category;
+    struct path *path = &search->path;
+    ZydisInstructionCategory category = search->decoded.meta.category;
 
     if (category == ZYDIS_CATEGORY_RET && path->calls) {
-        move_stack(trace, ARCH_WORD);
+        move_stack(search, ARCH_WORD);
         path->address = path->returns[--path->calls];
         return true;
     }
-    if (category == ZYDIS_CATEGORY_RET || trace->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+    if (category == ZYDIS_CATEGORY_RET || search->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return false;
     if (category == ZYDIS_CATEGORY_CALL) {
         if (path->calls == MOST_CALLS)
             return false;
-        move_stack(trace, -ARCH_WORD);
+        move_stack(search, -ARCH_WORD);
         path->returns[path->calls++] = path->address;
     }
-    if (category != ZYDIS_CATEGORY_COND_BR || holds(trace))
-        path->address += trace->operands[0].imm.value.u;
+    if (category != ZYDIS_CATEGORY_COND_BR || holds(search))
+        path->address += search->operands[0].imm.value.u;
     return true;
 }
 
-static bool step(struct trace *trace)
+static bool step(struct search *search)
 {
     struct code code;
     g_autofree uint8_t *bytes =
-        image__code(trace->image, trace->path.address, ZYDIS_MAX_INSTRUCTION_LENGTH, &code);
+        image__code(search->image, search->path.address, ZYDIS_MAX_INSTRUCTION_LENGTH, &code);
 
-    if (!bytes || trace->path.steps++ == MOST_PATH_STEPS ||
-        !x86__decode(&code, trace->path.address, &trace->decoded, trace->operands))
+    if (!bytes || search->path.steps++ == MOST_PATH_STEPS ||
+        !x86__decode(&code, search->path.address, &search->decoded, search->operands))
         return false;
-    trace->path.address += trace->decoded.length;
-    switch (trace->decoded.meta.category) {
+    search->path.address += search->decoded.length;
+    switch (search->decoded.meta.category) {
     case ZYDIS_CATEGORY_COND_BR:
     case ZYDIS_CATEGORY_UNCOND_BR:
     case ZYDIS_CATEGORY_CALL:
     case ZYDIS_CATEGORY_RET:
-        return jump(trace);
+        return jump(search);
     case ZYDIS_CATEGORY_CMOV:
-        if (holds(trace))
-            put(trace, 0, get(trace, 1));
+        if (holds(search))
+            put(search, 0, get(search, 1));
         return true;
     default:
-        compute(trace);
-        return trace->decoded.mnemonic != ZYDIS_MNEMONIC_UD2;
+        compute(search);
+        return search->decoded.mnemonic != ZYDIS_MNEMONIC_UD2;
     }
 }
 
-struct origin mpi_trace__answer(const struct image *image, uint64_t function,
+struct origin origin__of_answer(const struct image *image, uint64_t function,
                                 struct origin argument)
 {
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(struct path));
     g_autoptr(GHashTable) forks = g_hash_table_new(NULL, NULL);
-    struct trace trace = {.image = image, .waiting = waiting, .forks = forks};
+    struct search search = {.image = image, .waiting = waiting, .forks = forks};
     unsigned next = 0;
 
-    trace.path.address = function;
-    trace.path.registers[RDI] = argument;
-    trace.path.registers[RSI].root = ROOT_ANSWER;
-    trace.path.registers[RSP].root = ROOT_STACK;
+    search.path.address = function;
+    search.path.registers[RDI] = argument;
+    search.path.registers[RSI].root = ROOT_ANSWER;
+    search.path.registers[RSP].root = ROOT_STACK;
     for (unsigned steps = 0; function && steps < MOST_STEPS; steps++) {
-        if (step(&trace))
+        if (step(&search))
             continue;
         if (next == waiting->len)
             break;
-        trace.path = g_array_index(waiting, struct path, next++);
+        search.path = g_array_index(waiting, struct path, next++);
     }
-    return trace.disagrees ? unknown : trace.answer;
+    return search.disagrees ? unknown : search.answer;
 }

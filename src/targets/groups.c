@@ -1,7 +1,7 @@
 #include "targets/groups.h"
 
+#include "targets/stem.h"
 #include "targets/symbol.h"
-#include "targets/traits.h"
 
 #include <string.h>
 
@@ -89,7 +89,8 @@ enum {
     RANK_CLONE = 128,
 };
 
-struct routine {
+/* One way in which a symbol names a routine of a group. */
+struct spelling {
     const char *stem;
     const struct interface *interface;
     int rank;
@@ -113,15 +114,15 @@ static void *index_stems(void *unused G_GNUC_UNUSED)
     return index;
 }
 
-static bool look_up(const char *stem, struct routine *routine)
+static bool look_up(const char *stem, struct spelling *spelling)
 {
     static GOnce once = G_ONCE_INIT;
     void *key, *value;
 
     if (!g_hash_table_lookup_extended(g_once(&once, index_stems, NULL), stem, &key, &value))
         return false;
-    routine->stem = key;
-    routine->interface = value;
+    spelling->stem = key;
+    spelling->interface = value;
     return true;
 }
 
@@ -152,30 +153,30 @@ static bool lower_if_capitals(char *text)
     return true;
 }
 
-static bool find_stem(char *stem, const struct ending *ending, struct routine *routine)
+static bool find_stem(char *stem, const struct ending *ending, struct spelling *spelling)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++) {
         if (!cut_prefix(&stem, wrappers[i].prefix))
             continue;
-        routine->rank += RANK_WRAPPER + (*ending->text ? ending->rank : 0);
-        routine->convention = wrappers[i].convention;
+        spelling->rank += RANK_WRAPPER + (*ending->text ? ending->rank : 0);
+        spelling->convention = wrappers[i].convention;
         if (cut_suffix(stem, wrappers[i].twin)) {
-            routine->rank += RANK_TWIN;
-            routine->convention = wrappers[i].twin_convention;
+            spelling->rank += RANK_TWIN;
+            spelling->convention = wrappers[i].twin_convention;
         }
-        return look_up(stem, routine) && routine->interface->group == wrappers[i].group;
+        return look_up(stem, spelling) && spelling->interface->group == wrappers[i].group;
     }
     if (lower_if_capitals(stem))
-        routine->rank += RANK_CAPITALS;
-    if (!look_up(stem, routine))
+        spelling->rank += RANK_CAPITALS;
+    if (!look_up(stem, spelling))
         return false;
-    routine->convention = *routine->interface->suffix ? CONVENTION_FORTRAN : CONVENTION_C;
-    if (strcmp(ending->text, routine->interface->suffix) != 0)
-        routine->rank += ending->rank;
+    spelling->convention = *spelling->interface->suffix ? CONVENTION_FORTRAN : CONVENTION_C;
+    if (strcmp(ending->text, spelling->interface->suffix) != 0)
+        spelling->rank += ending->rank;
     return true;
 }
 
-static bool find_routine(const char *symbol, struct routine *routine)
+static bool read_spelling(const char *symbol, struct spelling *spelling)
 {
     char buffer[SPELLING_SIZE], *stem = buffer;
     const struct ending *ending = endings;
@@ -189,53 +190,53 @@ static bool find_routine(const char *symbol, struct routine *routine)
     memcpy(buffer, symbol, length);
     buffer[length] = '\0';
 
-    routine->rank = symbol[length] ? RANK_CLONE : 0;
+    spelling->rank = symbol[length] ? RANK_CLONE : 0;
     if (cut_prefix(&stem, "scipy_"))
-        routine->rank += RANK_VENDOR;
+        spelling->rank += RANK_VENDOR;
     /* The profiling interface's name for the same routine. */
     if (g_str_has_prefix(stem, "PMPI_") && cut_prefix(&stem, "P"))
-        routine->rank += RANK_TWIN;
+        spelling->rank += RANK_TWIN;
     while (!cut_suffix(stem, ending->text))
         ending++;
-    routine->is_wide = strchr(ending->text, '6') != NULL;
-    return find_stem(stem, ending, routine);
+    spelling->is_wide = strchr(ending->text, '6') != NULL;
+    return find_stem(stem, ending, spelling);
 }
 
 /* One family has one address, so that callers may compare pointers. */
-static const char *family_of(const struct routine *routine)
+static const char *family_of(const struct spelling *spelling)
 {
-    const char *family = traits__family(routine->interface->group, routine->stem);
-    struct routine head;
+    const char *family = stem__family(spelling->interface->group, spelling->stem);
+    struct spelling head;
 
     return look_up(family, &head) ? head.stem : family;
 }
 
 bool groups__find(const char *symbol, struct group_member *member)
 {
-    struct routine routine;
+    struct spelling spelling;
 
-    if (!find_routine(symbol, &routine))
+    if (!read_spelling(symbol, &spelling))
         return false;
-    enum group group = routine.interface->group;
+    enum group group = spelling.interface->group;
     *member = (struct group_member){
         .group = group_names[group],
-        .family = family_of(&routine),
-        .spelling = routine.rank,
-        .likely_hot = traits__likely_hot(group, routine.stem),
-        .calls_back = traits__calls_back(group, routine.stem),
-        .stem = routine.stem,
-        .convention = routine.convention,
-        .is_wide = routine.is_wide,
-        .is_clone = routine.rank >= RANK_CLONE,
+        .family = family_of(&spelling),
+        .spelling = spelling.rank,
+        .likely_hot = stem__likely_hot(group, spelling.stem),
+        .calls_back = stem__calls_back(group, spelling.stem),
+        .stem = spelling.stem,
+        .convention = spelling.convention,
+        .is_wide = spelling.is_wide,
+        .is_clone = spelling.rank >= RANK_CLONE,
     };
     return true;
 }
 
 enum group groups__of_symbol(const char *symbol)
 {
-    struct routine routine;
+    struct spelling spelling;
 
-    return find_routine(symbol, &routine) ? routine.interface->group : GROUP_NONE;
+    return read_spelling(symbol, &spelling) ? spelling.interface->group : GROUP_NONE;
 }
 
 const char *groups__name(enum group group)

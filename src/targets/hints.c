@@ -1,8 +1,8 @@
 #include "targets/hints.h"
 
 #include "targets/cxx.h"
+#include "targets/groups.h"
 #include "targets/symbol.h"
-#include "targets/targets.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -101,8 +101,7 @@ static void add_distributed_matrix(struct compiler *compiler)
     add_field(compiler, SLOT_OBJECT, sizeof(void *), false);
 }
 
-/* A guru planner takes lengths with two strides each: in C as structs, in Fortran as three arrays.
- */
+/* A guru planner's lengths have two strides each: in C as structs, in Fortran as three arrays. */
 static void add_lengths(struct compiler *compiler, unsigned slot, bool with_strides)
 {
     struct recipe *recipe = &compiler->signature->recipe;

@@ -1,7 +1,7 @@
 #include "targets/signature.h"
 
 #include "targets/recipe_text.h"
-#include "targets/traits.h"
+#include "targets/stem.h"
 
 #include <string.h>
 
@@ -154,7 +154,7 @@ const struct signature *signature__find(const struct group_member *member, unsig
     struct calling calling = {member->convention, member->is_wide || dialect & DIALECT_WIDE,
                               returns_complex && dialect & DIALECT_RESULT_FIRST};
     enum recipe_action instead = obstacle(member, dialect, listing->line, returns_complex);
-    unsigned precision = is_fftw(member) ? traits__fftw_precision(member->stem) : 0;
+    unsigned precision = is_fftw(member) ? stem__fftw_precision(member->stem) : 0;
     GHashTable *signatures = the_table()->signatures;
     g_autofree char *key = g_strdup_printf(
         "%td %d %d %d %d %d %d %u", listing->line - lines, listing->transform, listing->is_complex,

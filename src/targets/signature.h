@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recipe.h"
-#include "targets/targets.h"
+#include "targets/groups.h"
 
 #include <stdint.h>
 

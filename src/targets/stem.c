@@ -1,4 +1,4 @@
-#include "targets/traits.h"
+#include "targets/stem.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ static enum fftw_operation fftw_operation(const char *stem)
 }
 
 /* Its letter follows "fftw" in C, and precedes it in Fortran. */
-unsigned traits__fftw_precision(const char *stem)
+unsigned stem__fftw_precision(const char *stem)
 {
     bool in_c = stem[0] == 'f';
     const char *letters = in_c ? "_flq" : "dslq";
@@ -54,10 +54,10 @@ static const char *fftw_family(const char *stem)
         {"fftwq plan", "fftwq execute", "fftwq destroy"},
     };
 
-    return families[traits__fftw_precision(stem)][fftw_operation(stem)];
+    return families[stem__fftw_precision(stem)][fftw_operation(stem)];
 }
 
-const char *traits__family(enum group group, const char *stem)
+const char *stem__family(enum group group, const char *stem)
 {
     if (group == GROUP_FFTW)
         return fftw_family(stem);
@@ -71,7 +71,7 @@ const char *traits__family(enum group group, const char *stem)
     return stem[0] == 'C' ? stem + 1 : stem;
 }
 
-bool traits__likely_hot(enum group group, const char *stem)
+bool stem__likely_hot(enum group group, const char *stem)
 {
     switch (group) {
     case GROUP_BLAS:
@@ -88,7 +88,7 @@ bool traits__likely_hot(enum group group, const char *stem)
 }
 
 /* The Schur drivers take a function that selects eigenvalues. */
-bool traits__calls_back(enum group group, const char *stem)
+bool stem__calls_back(enum group group, const char *stem)
 {
     return group == GROUP_LAPACK &&
            (g_str_has_prefix(stem + 1, "gees") || g_str_has_prefix(stem + 1, "gges"));

@@ -4,9 +4,9 @@
 #include "targets/groups.h"
 
 /* The result is static: for all but FFTW, the stem that the family is named after. */
-const char *traits__family(enum group group, const char *stem);
-bool traits__likely_hot(enum group group, const char *stem);
-bool traits__calls_back(enum group group, const char *stem);
+const char *stem__family(enum group group, const char *stem);
+bool stem__likely_hot(enum group group, const char *stem);
+bool stem__calls_back(enum group group, const char *stem);
 
 /* From 0 to 3. */
-unsigned traits__fftw_precision(const char *stem);
+unsigned stem__fftw_precision(const char *stem);

@@ -1,7 +1,6 @@
 #include "targets/targets.h"
 
 #include "base/text.h"
-#include "targets/groups.h"
 #include "targets/list.h"
 #include "targets/missing.h"
 #include "targets/names.h"

@@ -1,5 +1,4 @@
-/* A square matrix as colours. Its size on the page is bounded: neighbours share a cell if need be.
- */
+/* A square matrix as colours, of a bounded size: neighbours share a cell if need be. */
 #pragma once
 
 #include "web/quantity.h"

@@ -1,6 +1,5 @@
 /* A column for each of any number of ranks or threads. Where they are many, neighbours share a
- * column, which shows their mean and has a shadow up to their greatest, so that no outlier is lost.
- */
+ * column, which shows their mean and has a shadow up to their greatest, so no outlier is lost. */
 #pragma once
 
 #include "web/chart.h"
