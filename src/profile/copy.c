@@ -3,20 +3,24 @@
 #include "profile/process.h"
 #include "profile/trace.h"
 
+/* Of a process that moves alone, only these first indices of each list are remembered. */
+#define FEW_NAMES 64
+
 struct move {
     const struct profile *from;
     struct profile *to;
-    uint32_t *known[LISTS]; /* if not NULL: for each index, 1 + what it becomes, or 0 */
+    uint32_t *known[LISTS]; /* for each index below `remembered`, 1 + what it becomes, or 0 */
+    uint32_t remembered;
 };
 
-static uint32_t adopt_library(const struct move *move, uint32_t library)
+static renumber_fn adopt;
+
+static uint32_t adopt_library(struct move *move, uint32_t library)
 {
-    if (library == PROFILE_NONE)
-        return library;
-    return profile__library(move->to, move->from->libraries->pdata[library]);
+    return library == PROFILE_NONE ? library : adopt(move, LIST_LIBRARIES, library);
 }
 
-static uint32_t look_up(const struct move *move, enum list list, uint32_t index)
+static uint32_t look_up(struct move *move, enum list list, uint32_t index)
 {
     if (list == LIST_ROUTINES) {
         const struct routine *routine = move->from->routines->pdata[index];
@@ -32,15 +36,15 @@ static uint32_t look_up(const struct move *move, enum list list, uint32_t index)
     }
     if (list == LIST_REGIONS)
         return profile__region(move->to, move->from->regions->pdata[index]);
-    return adopt_library(move, index);
+    return profile__library(move->to, move->from->libraries->pdata[index]);
 }
 
 static uint32_t adopt(void *context, enum list list, uint32_t index)
 {
-    const struct move *move = context;
+    struct move *move = context;
     uint32_t *known = move->known[list];
 
-    if (!known)
+    if (index >= move->remembered)
         return look_up(move, list, index);
     if (!known[index])
         known[index] = 1 + look_up(move, list, index);
@@ -79,7 +83,7 @@ void processes__renumber(struct process *const *processes, guint count, const st
                                      [LIST_ROUTINES] = from->routines,
                                      [LIST_PLACES] = from->places,
                                      [LIST_REGIONS] = from->regions};
-    struct move move = {.from = from, .to = to};
+    struct move move = {.from = from, .to = to, .remembered = UINT32_MAX};
 
     for (int list = 0; list < LISTS; list++)
         move.known[list] = g_new0(uint32_t, lists[list]->len);
@@ -87,6 +91,16 @@ void processes__renumber(struct process *const *processes, guint count, const st
         renumber_process(processes[i], &move);
     for (int list = 0; list < LISTS; list++)
         g_free(move.known[list]);
+}
+
+static void renumber_alone(struct process *process, const struct profile *from, struct profile *to)
+{
+    uint32_t known[LISTS][FEW_NAMES] = {0};
+    struct move move = {.from = from, .to = to, .remembered = FEW_NAMES};
+
+    for (int list = 0; list < LISTS; list++)
+        move.known[list] = known[list];
+    renumber_process(process, &move);
 }
 
 void run__renumber(struct run *run, const struct profile *from, struct profile *to)
@@ -132,9 +146,9 @@ struct process *process__copy(const struct process *process, const struct profil
     copy_texts(RECORD_PROCESS, copy);
     for (guint i = 0; i < process->threads->len; i++)
         copy_thread(copy, process->threads->pdata[i]);
-    process__add_details(copy, process);
+    process__copy_details(copy, process);
     if (from != to)
-        renumber_process(copy, &(struct move){.from = from, .to = to});
+        renumber_alone(copy, from, to);
     return copy;
 }
 

@@ -131,6 +131,12 @@ const void *process__details(const struct process *process, enum detail kind, un
     return *count ? process->details->of[kind].entries : NULL;
 }
 
+bool process__has_details(const struct process *process, enum detail kind)
+{
+    return process->details &&
+           (process->details->of[kind].count || process->details->of[kind].packed);
+}
+
 bool process__has_detail(struct process *process, enum detail kind, const void *key)
 {
     return process->details && find(&process->details->of[kind], layout_of(kind), key);
@@ -149,16 +155,41 @@ void *process__take_details(struct process *process, enum detail kind, unsigned 
 
 static void add_table(struct process *process, const struct process *part, enum detail kind)
 {
-    g_autoptr(GArray) entries = process__list_details(part, kind);
+    if (!process__has_details(part, kind))
+        return;
 
-    for (guint i = 0; i < entries->len; i++)
-        process__add_detail(process, kind, entries->data + i * layout_of(kind)->size);
+    const struct table *table = &part->details->of[kind];
+    size_t size = layout_of(kind)->size;
+    g_autoptr(GArray) opened = table->packed ? packed__open(table->packed, size) : NULL;
+
+    for (guint i = 0; opened && i < opened->len; i++)
+        process__add_detail(process, kind, opened->data + i * size);
+    for (uint32_t i = 0; i < table->count; i++)
+        process__add_detail(process, kind, table->entries + i * size);
 }
 
 void process__add_details(struct process *process, const struct process *part)
 {
     for (int kind = 0; part->details && kind < DETAIL_KINDS; kind++)
         add_table(process, part, kind);
+}
+
+void process__copy_details(struct process *empty, const struct process *original)
+{
+    if (!original->details)
+        return;
+    empty->details = g_new0(struct detail_tables, 1);
+    for (int kind = 0; kind < DETAIL_KINDS; kind++) {
+        const struct table *table = &original->details->of[kind];
+
+        if (table->packed)
+            add_table(empty, original, kind);
+        else if (table->count)
+            empty->details->of[kind] = (struct table){
+                .entries = g_memdup2(table->entries, table->room * layout_of(kind)->size),
+                .count = table->count,
+                .room = table->room};
+    }
 }
 
 struct process *profile__sum_details(const struct profile *profile, enum detail kind)

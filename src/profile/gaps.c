@@ -8,6 +8,7 @@
 struct gaps {
     const struct profile *profile;
     GPtrArray *groups;
+    /* Most processes have no gap, so these are NULL until there is one. */
     GHashTable *known;             /* the set of groups */
     GHashTable *routines;          /* index -> mark */
     GHashTable *whole_libraries;   /* index -> mark of gaps in all its routines */
@@ -38,26 +39,32 @@ struct gaps *gaps__new(const struct profile *profile)
 
     gaps->profile = profile;
     gaps->groups = g_ptr_array_new_with_free_func(g_free);
+    return gaps;
+}
+
+static void add_tables(struct gaps *gaps)
+{
     gaps->known = g_hash_table_new(hash_group, same_group);
     gaps->routines = g_hash_table_new(NULL, NULL);
     gaps->whole_libraries = g_hash_table_new(NULL, NULL);
     gaps->touched_libraries = g_hash_table_new(NULL, NULL);
-    return gaps;
 }
 
 void gaps__free(struct gaps *gaps)
 {
-    g_hash_table_unref(gaps->known);
-    g_hash_table_unref(gaps->routines);
-    g_hash_table_unref(gaps->whole_libraries);
-    g_hash_table_unref(gaps->touched_libraries);
+    if (gaps->known) {
+        g_hash_table_unref(gaps->known);
+        g_hash_table_unref(gaps->routines);
+        g_hash_table_unref(gaps->whole_libraries);
+        g_hash_table_unref(gaps->touched_libraries);
+    }
     g_ptr_array_unref(gaps->groups);
     g_free(gaps);
 }
 
 static unsigned get_mark(GHashTable *marks, uint32_t index)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(marks, GUINT_TO_POINTER(index)));
+    return marks ? GPOINTER_TO_UINT(g_hash_table_lookup(marks, GUINT_TO_POINTER(index))) : 0;
 }
 
 static void add_mark(GHashTable *marks, uint32_t index, unsigned mark)
@@ -89,6 +96,8 @@ static void mark_gap(struct gaps *gaps, const struct gap *gap)
 
 void gaps__add_process(struct gaps *gaps, const struct process *process)
 {
+    if (process->gaps->len && !gaps->known)
+        add_tables(gaps);
     for (guint i = 0; i < process->gaps->len; i++) {
         struct gap_group key = {.gap = g_array_index(process->gaps, struct gap, i)};
 

@@ -314,7 +314,8 @@ static void add_field(const struct field *field, void *sum, const void *part)
         *(double *)sum = MIN(*(double *)sum + *(const double *)part, VARIANCE_MAX);
     } else if (field->kind == FIELD_AMOUNTS) {
         for (int i = 0; i < field->detail; i++)
-            amount__add((uint64_t *)sum + i, ((const uint64_t *)part)[i]);
+            if (((const uint64_t *)part)[i])
+                amount__add((uint64_t *)sum + i, ((const uint64_t *)part)[i]);
     }
 }
 
@@ -336,7 +337,10 @@ void layout__add(enum record_type type, void *sum, const void *part)
 const struct field *layout__renumber(enum record_type type, void *entry, renumber_fn *renumber,
                                      void *context)
 {
-    for (const struct field *field = layouts[type].fields; field->name; field++) {
+    size_t end = layouts[type].key_size ?: SIZE_MAX; /* no sum is an index */
+
+    for (const struct field *field = layouts[type].fields; field->name && field->offset < end;
+         field++) {
         if (field->kind != FIELD_INDEX && field->kind != FIELD_OPTIONAL)
             continue;
 

@@ -14,6 +14,8 @@ void process__absorb(struct process *folded, const struct process *part);
 
 /* Adds all the details of `part`, whose indices are those of the same profile. */
 void process__add_details(struct process *process, const struct process *part);
+void process__copy_details(struct process *empty, const struct process *original);
+bool process__has_details(const struct process *process, enum detail kind);
 bool process__has_detail(struct process *process, enum detail kind, const void *key);
 
 /* Empties that table. The caller owns its entries. */

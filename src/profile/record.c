@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define LEAST_WITH_EXPONENT 1e17 /* as Jansson writes reals */
+
 const char *record__name(enum record_type type)
 {
     return layout__of(type)->name;
@@ -24,123 +26,212 @@ json_t *record__header(const uint64_t counts[RECORD_TYPES])
                      records);
 }
 
+/* Jansson takes several times as long over a whole record, and the monitor saves every job at each
+ * interval. So it gets only the values that need escaping or rounding. */
+
+static inline void append(GString *line, const char *text, size_t length)
+{
+    if (line->len + length >= line->allocated_len) {
+        g_string_append_len(line, text, (gssize)length);
+        return;
+    }
+    *(char *)mempcpy(line->str + line->len, text, length) = '\0';
+    line->len += length;
+}
+
+#define APPEND(line, literal) append(line, literal, sizeof(literal) - 1)
+
+static int append_dumped(const char *text, size_t length, void *line)
+{
+    append(line, text, length);
+    return 0;
+}
+
+/* Takes over `value`. */
+static void append_json(GString *line, json_t *value)
+{
+    json_dump_callback(value, append_dumped, line, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
+static void append_amount(GString *line, uint64_t amount)
+{
+    char digits[sizeof("9223372036854775807")], *end = digits + sizeof(digits), *first = end;
+
+    amount = MIN(amount, AMOUNT_MAX);
+    do
+        *--first = (char)('0' + amount % 10);
+    while (amount /= 10);
+    append(line, first, end - first);
+}
+
+static void append_signed(GString *line, int64_t number)
+{
+    if (number == INT64_MIN) {
+        append_json(line, json_integer(number));
+        return;
+    }
+    if (number < 0)
+        APPEND(line, "-");
+    append_amount(line, ABS(number));
+}
+
+static void append_real(GString *line, double real)
+{
+    /* Rounding is slow, and one number of flops is mostly written several times in a row. */
+    static __thread double last;
+    static __thread char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    static __thread size_t length;
+
+    if (real < LEAST_WITH_EXPONENT && real == (double)(uint64_t)real) {
+        append_amount(line, (uint64_t)real);
+        APPEND(line, ".0");
+        return;
+    }
+    if (real != last) {
+        json_auto_t *value = json_real(MIN(real, VARIANCE_MAX));
+
+        length = json_dumpb(value, digits, sizeof(digits), JSON_ENCODE_ANY);
+        last = real;
+    }
+    append(line, digits, length);
+}
+
 /* JSON strings are Unicode, but paths and process names are any bytes. */
-static json_t *encode_text(const char *text, size_t limit)
+static void append_text(GString *line, const char *text, size_t limit)
 {
-    if (!text)
-        return NULL;
+    size_t length = strnlen(text, limit), plain = 0;
 
-    size_t length = strnlen(text, limit);
-    if (g_utf8_validate_len(text, length, NULL))
-        return json_stringn(text, length);
+    while (plain < length && g_ascii_isprint(text[plain]) && text[plain] != '"' &&
+           text[plain] != '\\')
+        plain++;
+    if (plain == length) {
+        APPEND(line, "\"");
+        append(line, text, length);
+        APPEND(line, "\"");
+    } else if (g_utf8_validate_len(text, length, NULL)) {
+        append_json(line, json_stringn(text, length));
+    } else {
+        g_autofree char *encoded = g_base64_encode((const guchar *)text, length);
 
-    g_autofree char *encoded = g_base64_encode((const guchar *)text, length);
-    return json_pack("{ss}", "base64", encoded);
+        append_json(line, json_pack("{ss}", "base64", encoded));
+    }
 }
 
-static json_t *encode_amounts(const uint64_t *buckets, int used)
+static int count_used(const uint64_t *amounts, int count)
 {
-    while (used > 0 && !buckets[used - 1])
-        used--;
-    if (!used)
-        return NULL;
-
-    json_t *array = json_array();
-    for (int bucket = 0; bucket < used; bucket++)
-        json_array_append_new(array, json_integer(MIN(buckets[bucket], AMOUNT_MAX)));
-    return array;
+    while (count > 0 && !amounts[count - 1])
+        count--;
+    return count;
 }
 
-/* NULL for what a reader assumes anyway. Values are kept within what a reader accepts. */
-static json_t *encode_field(const struct field *field, const void *place)
+static void append_amounts(GString *line, const uint64_t *amounts, int count)
 {
-    const uint64_t *amount = place;
-    const uint32_t *small = place;
-    const double *real = place;
+    for (int i = 0; i < count; i++) {
+        append(line, i ? "," : "[", 1);
+        append_amount(line, amounts[i]);
+    }
+    APPEND(line, "]");
+}
 
+/* Whether it holds what a reader assumes anyway. */
+static bool is_default(const struct field *field, const void *place)
+{
     switch (field->kind) {
     case FIELD_AMOUNT:
     case FIELD_SHORTEST:
     case FIELD_LONGEST:
-        return *amount ? json_integer(MIN(*amount, AMOUNT_MAX)) : NULL;
-    case FIELD_SIGNED:
-        return json_integer(*(const int64_t *)place);
-    case FIELD_ID:
-        return json_integer(MAX(*(const int *)place, field->detail));
+        return !*(const uint64_t *)place;
     case FIELD_COUNT:
-        return *small > 1 ? json_integer(*small) : NULL;
+        return *(const uint32_t *)place <= 1;
     case FIELD_NUMBER:
-        return *small ? json_integer(*small) : NULL;
+        return !*(const uint32_t *)place;
     case FIELD_INDEX:
     case FIELD_OPTIONAL:
-        return *small != PROFILE_NONE ? json_integer(*small) : NULL;
+        return *(const uint32_t *)place == PROFILE_NONE;
     case FIELD_REAL:
-        return *real > 0 ? json_real(MIN(*real, VARIANCE_MAX)) : NULL;
+        return !(*(const double *)place > 0);
     case FIELD_FLAG:
-        return *(const bool *)place ? json_true() : NULL;
+        return !*(const bool *)place;
     case FIELD_TEXT:
-        return encode_text(*(char *const *)place, STORE_MAX_TEXT);
+        return !*(char *const *)place;
     case FIELD_LETTERS:
-        return *(const char *)place ? encode_text(place, field->detail - 1) : NULL;
-    case FIELD_CHOICE:
-        return json_string(field->choices[*small]);
+        return !*(const char *)place;
     case FIELD_AMOUNTS:
-        return encode_amounts(amount, field->detail);
+        return !count_used(place, field->detail);
+    case FIELD_SIGNED:
+    case FIELD_ID:
+    case FIELD_CHOICE:
+        break;
     }
-    return NULL;
+    return false;
 }
 
-json_t *record__encode(enum record_type type, const void *entry)
+/* Values are kept within what a reader accepts. */
+static void append_value(GString *line, const struct field *field, const void *place)
 {
-    json_t *record = json_pack("{ss}", "type", layout__of(type)->name);
-
-    for (const struct field *field = layout__of(type)->fields; field->name; field++) {
-        json_t *value = encode_field(field, (const char *)entry + field->offset);
-
-        if (value)
-            json_object_set_new_nocheck(record, field->name, value);
-    }
-    return record;
-}
-
-static int append_text(const char *text, size_t length, void *line)
-{
-    g_string_append_len(line, text, (gssize)length);
-    return 0;
-}
-
-static void append_value(GString *line, const json_t *value)
-{
-    char digits[sizeof("9223372036854775807")], *end = digits + sizeof(digits), *first = end;
-    json_int_t number = json_is_integer(value) ? json_integer_value(value) : -1;
-
-    if (number >= 0) {
-        do
-            *--first = (char)('0' + number % 10);
-        while (number /= 10);
-        g_string_append_len(line, first, end - first);
-    } else if (json_array_size(value)) {
-        for (size_t i = 0; i < json_array_size(value); i++)
-            append_value(g_string_append_c(line, i ? ',' : '['), json_array_get(value, i));
-        g_string_append_c(line, ']');
-    } else {
-        json_dump_callback(value, append_text, line, JSON_COMPACT | JSON_ENCODE_ANY);
+    switch (field->kind) {
+    case FIELD_AMOUNT:
+    case FIELD_SHORTEST:
+    case FIELD_LONGEST:
+        append_amount(line, *(const uint64_t *)place);
+        break;
+    case FIELD_SIGNED:
+        append_signed(line, *(const int64_t *)place);
+        break;
+    case FIELD_ID:
+        append_signed(line, MAX(*(const int *)place, field->detail));
+        break;
+    case FIELD_COUNT:
+    case FIELD_NUMBER:
+    case FIELD_INDEX:
+    case FIELD_OPTIONAL:
+        append_amount(line, *(const uint32_t *)place);
+        break;
+    case FIELD_REAL:
+        append_real(line, *(const double *)place);
+        break;
+    case FIELD_FLAG:
+        APPEND(line, "true");
+        break;
+    case FIELD_TEXT:
+        append_text(line, *(char *const *)place, STORE_MAX_TEXT);
+        break;
+    case FIELD_LETTERS:
+        append_text(line, place, field->detail - 1);
+        break;
+    case FIELD_CHOICE:
+        append_text(line, field->choices[*(const uint32_t *)place], STORE_MAX_TEXT);
+        break;
+    case FIELD_AMOUNTS:
+        append_amounts(line, place, count_used(place, field->detail));
+        break;
     }
 }
 
 void record__append(GString *line, enum record_type type, const void *entry)
 {
-    g_string_append(g_string_append(line, "{\"type\":\""), record__name(type));
-    g_string_append_c(line, '"');
+    APPEND(line, "{\"type\":");
+    append_text(line, record__name(type), STORE_MAX_TEXT);
     for (const struct field *field = layout__of(type)->fields; field->name; field++) {
-        json_auto_t *value = encode_field(field, (const char *)entry + field->offset);
+        const void *place = (const char *)entry + field->offset;
 
-        if (value) {
-            g_string_append(g_string_append(line, ",\""), field->name);
-            append_value(g_string_append(line, "\":"), value);
-        }
+        if (is_default(field, place))
+            continue;
+        APPEND(line, ",\"");
+        append(line, field->name, strlen(field->name));
+        APPEND(line, "\":");
+        append_value(line, field, place);
     }
-    g_string_append_c(line, '}');
+    APPEND(line, "}");
+}
+
+json_t *record__encode(enum record_type type, const void *entry)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    record__append(line, type, entry);
+    return json_loadb(line->str, line->len, 0, NULL);
 }
 
 static bool is_between(const json_t *value, json_int_t least, json_int_t most)

@@ -22,7 +22,7 @@ uint64_t record__limit(enum record_type type);
 json_t *record__header(const uint64_t counts[RECORD_TYPES]);
 json_t *record__encode(enum record_type type, const void *entry);
 
-/* The same as compact text, several times as fast: the monitor saves every job at each interval. */
+/* The same as compact text. */
 void record__append(GString *line, enum record_type type, const void *entry);
 
 /* Sets the fields that the record has, and other indices to PROFILE_NONE. The strings are the

@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "profile/pack.h"
+#include "profile/process.h"
 #include "profile/record.h"
 #include "profile/store.h"
 #include "profile/trace.h"
@@ -13,26 +14,31 @@
 
 struct writer {
     gzFile file; /* NULL while records are only counted */
+    GString *line;
     uint64_t counts[RECORD_TYPES];
     uint64_t bytes;
     int result; /* the first negative errno */
 };
 
-static void put_text(struct writer *writer, const char *line)
+/* Ends the line, and empties it. */
+static void put_line(struct writer *writer)
 {
+    GString *line = g_string_append_c(writer->line, '\n');
+
     errno = 0;
-    if (!line || gzputs(writer->file, line) < 0 || gzputc(writer->file, '\n') < 0)
+    if (!gzfwrite(line->str, line->len, 1, writer->file))
         writer->result = -(errno ?: EIO);
-    else if ((writer->bytes += strlen(line) + 1) > STORE_MAX_BYTES)
+    else if ((writer->bytes += line->len) > STORE_MAX_BYTES)
         writer->result = -EFBIG;
+    g_string_truncate(line, 0);
 }
 
-static void put_line(struct writer *writer, json_t *record)
+static void put_json(struct writer *writer, json_t *record)
 {
-    char *line = json_dumps(record, JSON_COMPACT);
+    g_autofree char *text = json_dumps(record, JSON_COMPACT);
 
-    put_text(writer, line);
-    free(line);
+    g_string_append(writer->line, text);
+    put_line(writer);
     json_decref(record);
 }
 
@@ -41,10 +47,8 @@ static void put(struct writer *writer, enum record_type type, const void *entry)
     if (!writer->file) {
         writer->counts[type]++;
     } else if (writer->result == 0) {
-        g_autoptr(GString) line = g_string_new(NULL);
-
-        record__append(line, type, entry);
-        put_text(writer, line->str);
+        record__append(writer->line, type, entry);
+        put_line(writer);
     }
 }
 
@@ -66,8 +70,10 @@ static void put_process(struct writer *writer, const struct process *process)
     if (process->trace)
         put_trace(writer, process->trace);
     for (int kind = 0; kind < DETAIL_KINDS; kind++) {
-        g_autoptr(GArray) entries = process__list_details(process, kind);
+        if (!process__has_details(process, kind))
+            continue;
 
+        g_autoptr(GArray) entries = process__list_details(process, kind);
         for (size_t i = 0; i < entries->len; i++)
             put(writer, RECORD_DETAILS + kind,
                 entries->data + i * g_array_get_element_size(entries));
@@ -119,10 +125,10 @@ static int write_file(struct writer *writer, const struct profile *profile, int 
         close(copy);
         return -ENOMEM;
     }
-    put_line(writer, record__header(writer->counts));
+    put_json(writer, record__header(writer->counts));
     put_records(writer, profile);
     if (writer->result == 0)
-        put_line(writer, json_pack("{ss}", "type", "end"));
+        put_json(writer, json_pack("{ss}", "type", "end"));
     errno = 0;
     if (gzclose(writer->file) != Z_OK && writer->result == 0)
         writer->result = -(errno ?: EIO);
@@ -158,7 +164,8 @@ bool profile__can_save(const char *path, GError **error)
 
 bool profile__save(const struct profile *profile, const char *path, GError **error)
 {
-    struct writer writer = {0};
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct writer writer = {.line = line};
     struct output output;
     uint64_t records = 1; /* the one that ends the file */
 

@@ -96,7 +96,10 @@ static void add_tally(struct builder *builder, const struct thread *thread, enum
 
     if (tally->sampled_calls && !sample_ns && !tally->sampled_total.ns)
         sums->unsampled = true;
-    tally__add(&sums->sides[side], tally);
+    if (!row->threads && tally->timed_calls)
+        sums->sides[side] = *tally;
+    else
+        tally__add(&sums->sides[side], tally);
     if (thread->count != 1)
         sums->threads_unknown = true;
     if (!row->threads || total.ns > row->thread_max.ns)
@@ -134,8 +137,10 @@ static void add_thread(struct builder *builder, const struct process *process,
 
 static void add_dataless_calls(struct builder *builder, const struct process *process)
 {
-    g_autoptr(GArray) entries = process__list_details(process, DETAIL_MPI_ENTRY);
+    if (!process__has_details(process, DETAIL_MPI_ENTRY))
+        return;
 
+    g_autoptr(GArray) entries = process__list_details(process, DETAIL_MPI_ENTRY);
     for (guint i = 0; i < entries->len; i++) {
         const struct mpi_entry *entry = &g_array_index(entries, struct mpi_entry, i);
         struct routine_sums *sums =
@@ -181,7 +186,8 @@ static void finish_routine(struct builder *builder, struct routine_sums *sums)
                                     builder->summary->sample_ns};
     struct library_summary *library = library_sums(builder, row->routine->library)->row;
 
-    tally__add(tally, &sums->sides[SIDE_RUN]);
+    sums->sides[SIDE_RUN].routine = tally->routine;
+    *tally = sums->sides[SIDE_RUN];
     if (tally__is_used(&sums->sides[SIDE_WORKERS]))
         tally__add(tally, &sums->sides[SIDE_WORKERS]);
     row->complete = conditions.coverage == COVERAGE_FULL;
@@ -284,7 +290,7 @@ static struct summary *finish(struct builder *builder)
     return summary;
 }
 
-struct summary *summary__of_profile(const struct profile *profile)
+static struct builder start_whole(const struct profile *profile)
 {
     struct builder builder = start(profile, NULL);
     struct summary *summary = builder.summary;
@@ -297,8 +303,22 @@ struct summary *summary__of_profile(const struct profile *profile)
         summary->call_cost_ns = MAX(summary->call_cost_ns, run->call_cost_ns);
     }
     summary->gaps = gaps__new(profile);
+    return builder;
+}
+
+struct summary *summary__of_runs(const struct profile *profile)
+{
+    struct builder builder = start_whole(profile);
+
+    return finish(&builder);
+}
+
+struct summary *summary__of_profile(const struct profile *profile)
+{
+    struct builder builder = start_whole(profile);
+
     for (guint i = 0; i < profile->processes->len; i++)
-        gaps__add_process(summary->gaps, profile->processes->pdata[i]);
+        gaps__add_process(builder.summary->gaps, profile->processes->pdata[i]);
     for (guint i = 0; i < profile->processes->len; i++)
         add_process(&builder, profile->processes->pdata[i]);
     return finish(&builder);

@@ -39,6 +39,7 @@ struct summary {
 
 /* The caller owns each result, which must outlive neither the profile nor the summary passed. */
 struct summary *summary__of_profile(const struct profile *profile);
+struct summary *summary__of_runs(const struct profile *profile); /* a whole with no processes */
 struct summary *summary__of_process(const struct summary *whole, const struct process *process);
 struct summary *summary__of_processes(const struct summary *whole,
                                       const struct process *const *processes, guint count);

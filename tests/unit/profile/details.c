@@ -96,7 +96,10 @@ static unsigned check_with_changes(enum record_type type, const void *entry, GRa
     static const char characters[] = "0123456789.-+eEx,:[]{}\"\\ ";
     json_auto_t *record = record__encode(type, entry);
     g_autofree char *line = json_dumps(record, JSON_COMPACT);
+    g_autoptr(GString) own = g_string_new(NULL);
 
+    record__append(own, type, entry);
+    assert_string_equal(own->str, line);
     for (int i = 0; i < 20; i++) {
         g_autofree char *changed = g_strdup(line);
 
