@@ -2,9 +2,12 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MAX_LABEL_BYTES 200
+#define LEAST_WITH_EXPONENT 1e15
 
 /* Where a counter's value is in the text. */
 struct span {
@@ -49,7 +52,9 @@ void exposition__sample(struct exposition *exposition, const char *name, const c
     if (*labels)
         g_string_append_c(g_string_append(g_string_append_c(text, '{'), labels), '}');
     g_string_append_c(text, ' ');
-    if (value)
+    if (value >= 1 && value < LEAST_WITH_EXPONENT && value == (double)(uint64_t)value)
+        snprintf(number, sizeof(number), "%" PRIu64, (uint64_t)value); /* the same, but quicker */
+    else if (value)
         g_ascii_formatd(number, sizeof(number), "%.15g", value);
     if (value && born)
         g_array_append_vals(exposition->spans, &(struct span){born, text->len, strlen(number)}, 1);

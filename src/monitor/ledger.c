@@ -6,12 +6,31 @@
 
 #define UNKNOWN_LIBRARY "(unknown)"
 
+enum topic_kind {
+    TOPIC_PROGRAM,
+    TOPIC_LIBRARY,
+    TOPIC_ROUTINE,
+    TOPIC_OBSERVED,
+    TOPIC_GAP, /* plus an enum gap_reason */
+};
+
+/* Names some figures of a process. */
+struct topic {
+    enum topic_kind kind;
+    const char *path, *routine; /* each "" for all */
+};
+
+struct marks {
+    struct topic topic; /* its texts are its own */
+    double values[];
+};
+
 /* A running process, and the most that each of its figures has been. An open call's time can be
  * taken back, and its counter then waits for the figure to catch up. */
 struct account {
     int pid;
     uint64_t from_ns, seen_ns;
-    GHashTable *marks; /* a name for some figures -> double[] */
+    GHashTable *marks; /* the set of struct marks */
 };
 
 struct ledger {
@@ -31,14 +50,41 @@ struct visit {
 /* One process in one snapshot. */
 struct entry {
     struct series *series;
+    struct label_cache *labels;
     const struct profile *profile;
     const struct process *process;
     struct account *account; /* NULL if it began and ended since the last snapshot */
-    struct origin origin;
-    GArray *mapped; /* struct mapped_library */
-    GArray *visits; /* struct visit */
+    const struct origin *origin;
+    struct row *program; /* NULL until it is used */
+    GArray *mapped;      /* struct mapped_library */
+    GArray *visits;      /* struct visit */
     bool keeps_rows;
 };
+
+/* Paths are long, and a process has few. */
+static guint hash_topic(gconstpointer key)
+{
+    const struct topic *topic = key;
+
+    return (g_str_hash(topic->routine) * 31 + strlen(topic->path)) * 31 + topic->kind;
+}
+
+static gboolean same_topic(gconstpointer left, gconstpointer right)
+{
+    const struct topic *one = left, *other = right;
+
+    return one->kind == other->kind && g_str_equal(one->routine, other->routine) &&
+           g_str_equal(one->path, other->path);
+}
+
+static void free_marks(gpointer data)
+{
+    struct marks *marks = data;
+
+    g_free((char *)marks->topic.path);
+    g_free((char *)marks->topic.routine);
+    g_free(marks);
+}
 
 static guint hash_account(gconstpointer account)
 {
@@ -75,18 +121,26 @@ void ledger__free(struct ledger *ledger)
     g_free(ledger);
 }
 
-/* Replaces each value with what it has gained, up to `most`. Returns whether any has. */
-static bool take_gains(const struct entry *entry, const char *name, double *values, unsigned count,
-                       double most)
+static double *marks_of(struct account *account, struct topic topic, unsigned count)
 {
-    double unmarked[MAX_COLUMNS] = {0};
-    double *marks = entry->account ? g_hash_table_lookup(entry->account->marks, name) : unmarked;
-    bool gained = false;
+    struct marks *marks = g_hash_table_lookup(account->marks, &topic);
 
     if (!marks) {
-        marks = g_new0(double, count);
-        g_hash_table_insert(entry->account->marks, g_strdup(name), marks);
+        marks = g_malloc0(sizeof(*marks) + count * sizeof(double));
+        marks->topic = (struct topic){topic.kind, g_strdup(topic.path), g_strdup(topic.routine)};
+        g_hash_table_add(account->marks, marks);
     }
+    return marks->values;
+}
+
+/* Replaces each value with what it has gained, up to `most`. Returns whether any has. */
+static bool take_gains(const struct entry *entry, struct topic topic, double *values,
+                       unsigned count, double most)
+{
+    double unmarked[MAX_COLUMNS] = {0};
+    double *marks = entry->account ? marks_of(entry->account, topic, count) : unmarked;
+    bool gained = false;
+
     for (unsigned i = 0; i < count; i++) {
         double gain = CLAMP(values[i] - marks[i], 0, most);
 
@@ -108,51 +162,39 @@ static struct visit *visit_of(struct entry *entry, const char *path)
     return &g_array_index(visits, struct visit, visits->len - 1);
 }
 
-static char *two_labels(const char *name, const char *value, const char *other_name,
-                        const char *other_value)
+static struct row *program_row(struct entry *entry, bool used)
 {
-    g_autofree char *one = exposition__label(name, value);
-    g_autofree char *other = exposition__label(other_name, other_value);
-
-    return g_strjoin(",", one, other, NULL);
+    if (!used)
+        return series__find(entry->series, entry->origin, NULL, NULL);
+    entry->program = entry->program ?: series__use(entry->series, entry->origin, NULL, NULL);
+    return entry->program;
 }
 
-static char *labels_of_routine(const struct routine *routine)
-{
-    return two_labels("group", routine->group, "routine", routine->name);
-}
-
-static struct row *program_row(const struct entry *entry, bool used)
-{
-    return used ? series__use(entry->series, &entry->origin, NULL, NULL)
-                : series__find(entry->series, &entry->origin, NULL, NULL);
-}
-
-static struct row *library_row(const struct entry *entry, struct visit *visit, bool used)
+static struct row *library_row(struct entry *entry, struct visit *visit, bool used)
 {
     struct row *program = program_row(entry, used);
-    g_autofree char *labels =
-        two_labels("library", visit->path, "implementation", visit->implementation ?: "unknown");
+    const char *labels =
+        label_cache__of_library(entry->labels, visit->path, visit->implementation ?: "unknown");
 
     if (program)
-        visit->row = used ? series__use(entry->series, &entry->origin, program, labels)
-                          : series__find(entry->series, &entry->origin, program, labels);
+        visit->row = used ? series__use(entry->series, entry->origin, program, labels)
+                          : series__find(entry->series, entry->origin, program, labels);
     return visit->row;
 }
 
 static void add_routine(struct entry *entry, const struct routine_summary *routine)
 {
     const char *path = entry->profile->libraries->pdata[routine->routine->library];
-    g_autofree char *name = g_strconcat("routine ", routine->routine->name, "\n", path, NULL);
+    struct topic topic = {TOPIC_ROUTINE, path, routine->routine->name};
     double values[ROUTINE_COLUMNS] = {0};
 
     columns__of_routine(routine, values);
-    if (!take_gains(entry, name, values, ROUTINE_COLUMNS, G_MAXDOUBLE))
+    if (!take_gains(entry, topic, values, ROUTINE_COLUMNS, G_MAXDOUBLE))
         return;
 
-    g_autofree char *labels = labels_of_routine(routine->routine);
+    const char *labels = label_cache__of_routine(entry->labels, routine->routine);
     struct visit *visit = visit_of(entry, path);
-    struct row *row = series__use(entry->series, &entry->origin,
+    struct row *row = series__use(entry->series, entry->origin,
                                   visit->row ?: library_row(entry, visit, true), labels);
 
     if (row__is_overflow(row))
@@ -162,12 +204,12 @@ static void add_routine(struct entry *entry, const struct routine_summary *routi
 
 static void add_library(struct entry *entry, const struct library_summary *library)
 {
-    g_autofree char *name = g_strconcat("library ", library->path, NULL);
+    struct topic topic = {TOPIC_LIBRARY, library->path, ""};
     struct visit *visit = visit_of(entry, library->path);
     double values[LIBRARY_COLUMNS] = {0};
 
     columns__of_library(library, values);
-    if (take_gains(entry, name, values, LIBRARY_COLUMNS, G_MAXDOUBLE))
+    if (take_gains(entry, topic, values, LIBRARY_COLUMNS, G_MAXDOUBLE))
         row__add(visit->row ?: library_row(entry, visit, true), values, LIBRARY_COLUMNS);
 }
 
@@ -176,7 +218,7 @@ static void add_program(struct entry *entry, const struct summary *summary)
     double values[PROGRAM_COLUMNS] = {0};
 
     columns__of_program(summary, values);
-    take_gains(entry, "program", values, PROGRAM_COLUMNS, G_MAXDOUBLE);
+    take_gains(entry, (struct topic){TOPIC_PROGRAM, "", ""}, values, PROGRAM_COLUMNS, G_MAXDOUBLE);
     values[PROGRAM_PROCESSES] = entry->process->running;
 
     bool used = entry->keeps_rows || values[PROGRAM_LOST_CALLS] || values[PROGRAM_LOST_THREADS];
@@ -215,14 +257,13 @@ static struct lapse lapse_of(const struct entry *entry, const struct gap *gap, d
         gap->routine == PROFILE_NONE ? NULL : entry->profile->routines->pdata[gap->routine];
     uint32_t library = routine ? routine->library : gap->library;
     const char *path = library == PROFILE_NONE ? NULL : entry->profile->libraries->pdata[library];
-    g_autofree char *name =
-        g_strdup_printf("gap %d %s\n%s", gap->reason, routine ? routine->name : "", path ?: "");
+    struct topic topic = {TOPIC_GAP + gap->reason, path ?: "", routine ? routine->name : ""};
     /* A gap of no length casts doubt on the whole time, and that of folded processes is the longest
      * that any of them had. */
     double ns = gap->length_ns ? (double)gap->length_ns * entry->process->count
                                : (double)entry->process->wall_ns;
 
-    take_gains(entry, name, &ns, 1, observed_ns);
+    take_gains(entry, topic, &ns, 1, observed_ns);
     return (struct lapse){path, routine, ns, gap->sampled ? 0 : ns};
 }
 
@@ -238,8 +279,8 @@ static void lengthen(double *coverage, const struct lapse *lapse)
 static void cover_routine(const struct entry *entry, const struct visit *visit,
                           const struct lapse *lapse, const double *shared, double *worst)
 {
-    g_autofree char *labels = labels_of_routine(lapse->routine);
-    struct row *row = series__find(entry->series, &entry->origin, visit->row, labels);
+    const char *labels = label_cache__of_routine(entry->labels, lapse->routine);
+    struct row *row = series__find(entry->series, entry->origin, visit->row, labels);
     double own[COVERAGE_COLUMNS];
 
     memcpy(own, shared, sizeof(own));
@@ -284,7 +325,7 @@ static void add_coverage(struct entry *entry)
     g_autoptr(GArray) lapses = g_array_new(FALSE, FALSE, sizeof(struct lapse));
     double observed_ns = (double)entry->process->wall_ns;
 
-    take_gains(entry, "observed", &observed_ns, 1, G_MAXDOUBLE);
+    take_gains(entry, (struct topic){TOPIC_OBSERVED, "", ""}, &observed_ns, 1, G_MAXDOUBLE);
     for (guint i = 0; i < gaps->len; i++) {
         struct lapse lapse = lapse_of(entry, &g_array_index(gaps, struct gap, i), observed_ns);
 
@@ -328,10 +369,10 @@ static void open_entry(struct ledger *ledger, struct entry *entry, uint64_t now_
     entry->visits = g_array_new(FALSE, FALSE, sizeof(struct visit));
     entry->account = g_hash_table_lookup(ledger->accounts, &key);
     entry->keeps_rows = process->job || !entry->account;
-    origin__init(&entry->origin, process);
+    entry->origin = label_cache__of_process(entry->labels, process);
     visit_mapped(entry);
     if (!entry->account && process->running) {
-        key.marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        key.marks = g_hash_table_new_full(hash_topic, same_topic, free_marks, NULL);
         entry->account = g_memdup2(&key, sizeof(key));
         g_hash_table_add(ledger->accounts, entry->account);
     }
@@ -343,7 +384,6 @@ static void close_entry(struct ledger *ledger, struct entry *entry)
 {
     if (entry->account && !entry->process->running)
         g_hash_table_remove(ledger->accounts, entry->account);
-    origin__clear(&entry->origin);
     g_array_unref(entry->visits);
     g_array_unref(entry->mapped);
 }
@@ -357,15 +397,17 @@ static gboolean is_abandoned(gpointer account, gpointer value, gpointer now_ns)
 void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_t generation)
 {
     const struct profile *profile = snapshot->profile;
-    struct summary *whole = summary__of_profile(profile);
+    struct summary *whole = summary__of_runs(profile);
     uint64_t now_ns = whole->wall_ns;
     guint count = profile->processes->len;
+    struct label_cache *labels = label_cache__new();
     g_autofree struct entry *entries = g_new0(struct entry, count + 1);
 
     losses__add(ledger->losses, snapshot);
     series__begin(ledger->series, generation, now_ns);
     for (guint i = 0; i < count; i++) {
-        entries[i] = (struct entry){.profile = profile, .process = profile->processes->pdata[i]};
+        entries[i] = (struct entry){
+            .labels = labels, .profile = profile, .process = profile->processes->pdata[i]};
         open_entry(ledger, &entries[i], now_ns);
     }
     /* All rows must be there before coverage is added to them. */
@@ -378,5 +420,6 @@ void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_
     series__add_losses(ledger->series, ledger->losses);
     series__expire(ledger->series, snapshot);
     g_hash_table_foreach_remove(ledger->accounts, is_abandoned, &now_ns);
+    label_cache__free(labels);
     summary__free(whole);
 }

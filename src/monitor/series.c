@@ -20,6 +20,7 @@ struct row {
     enum row_kind kind;
     bool overflow;
     char *labels; /* its own, after those of its parent */
+    char *all_labels;
     struct row *parent;
     GHashTable *children; /* labels -> struct row; NULL for a routine */
     uint64_t used_ns;
@@ -39,25 +40,6 @@ struct series {
     uint32_t limit, count;
     uint64_t generation, now_ns;
 };
-
-void origin__init(struct origin *origin, const struct process *process)
-{
-    g_autofree char *job = exposition__label("jobid", process->job);
-    g_autofree char *executable = exposition__label("executable", process->executable);
-
-    origin->job = process->job;
-    origin->uid = process->uid;
-    origin->user_labels = exposition__label("user", process->user);
-    origin->job_labels = g_strjoin(",", job, origin->user_labels, NULL);
-    origin->program_labels = g_strjoin(",", origin->job_labels, executable, NULL);
-}
-
-void origin__clear(struct origin *origin)
-{
-    g_free(origin->user_labels);
-    g_free(origin->job_labels);
-    g_free(origin->program_labels);
-}
 
 static uint32_t held_by(const struct series *series, const char *holder)
 {
@@ -103,6 +85,7 @@ static void free_row(gpointer data)
         g_hash_table_unref(row->children);
     charge(row, -1);
     g_free(row->labels);
+    g_free(row->all_labels);
     g_free(row->job);
     g_free(row->job_labels);
     g_free(row->user_labels);
@@ -156,6 +139,8 @@ static struct row *add_row(struct series *series, const struct origin *origin, s
     row->series = series;
     row->kind = kind;
     row->labels = g_strdup(parent ? labels : origin->program_labels);
+    row->all_labels =
+        parent ? g_strjoin(",", parent->all_labels, labels, NULL) : g_strdup(row->labels);
     row->parent = parent;
     row->children = kind == ROW_ROUTINE ? NULL : new_rows();
     for (unsigned i = 0; i < columns__count(kind); i++)
@@ -326,27 +311,17 @@ static void list_rows(GHashTable *rows, GPtrArray **lists)
     }
 }
 
-static void append_labels(GString *labels, const struct row *row)
-{
-    if (row->parent) {
-        append_labels(labels, row->parent);
-        g_string_append_c(labels, ',');
-    }
-    g_string_append(labels, row->labels);
-}
-
-static void write_cell(const struct row *row, unsigned index, GString *labels,
-                       struct exposition *exposition)
+static void write_cell(const struct row *row, unsigned index, struct exposition *exposition)
 {
     const struct column *column = &columns__of(row->kind)[index];
     const struct cell *cell = &row->cells[index];
 
     if (!cell->born)
         return;
-    append_labels(g_string_truncate(labels, 0), row);
-    if (column->label)
-        g_string_append(g_string_append_c(labels, ','), column->label);
-    exposition__sample(exposition, column->name, labels->str,
+
+    g_autofree char *more =
+        column->label ? g_strconcat(row->all_labels, ",", column->label, NULL) : NULL;
+    exposition__sample(exposition, column->name, more ?: row->all_labels,
                        column->flags & COLUMN_TIME ? cell->value / SECOND : cell->value,
                        column->flags & COLUMN_GAUGE ? 0 : cell->born);
 }
@@ -354,7 +329,6 @@ static void write_cell(const struct row *row, unsigned index, GString *labels,
 static void write_rows(enum row_kind kind, const GPtrArray *rows, struct exposition *exposition)
 {
     const struct column *columns = columns__of(kind);
-    g_autoptr(GString) labels = g_string_new(NULL);
 
     for (unsigned first = 0, end = 1; first < columns__count(kind); first = end++) {
         while (end < columns__count(kind) && !columns[end].help)
@@ -363,7 +337,7 @@ static void write_rows(enum row_kind kind, const GPtrArray *rows, struct exposit
                            columns[first].histogram ? "histogram" : NULL, columns[first].help);
         for (guint i = 0; i < rows->len; i++)
             for (unsigned index = first; index < end; index++)
-                write_cell(rows->pdata[i], index, labels, exposition);
+                write_cell(rows->pdata[i], index, exposition);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "monitor/columns.h"
 #include "monitor/exposition.h"
+#include "monitor/label_cache.h"
 #include "profile/losses.h"
 
 /* How long a row outlasts its job, or outside any job its last use. */
@@ -12,16 +13,6 @@
 
 struct series;
 struct row;
-
-/* Whose work it is. */
-struct origin {
-    const char *job; /* NULL outside any */
-    int64_t uid;
-    char *user_labels, *job_labels, *program_labels;
-};
-
-void origin__init(struct origin *origin, const struct process *process);
-void origin__clear(struct origin *origin);
 
 struct series *series__new(uint32_t limit);
 void series__free(struct series *series);
