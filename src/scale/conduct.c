@@ -416,6 +416,7 @@ void conduct__study(const struct conduct *conduct)
     if (state.is_altered)
         study__warn(study, "The program was last built with other flags than its own. Build it "
                            "again before you use it.");
+    step__advise(conduct);
     progress__clear(conduct->progress);
     study->interruption = runner__interruption(conduct->runner);
     study->duration_s = (double)(clock__now() - start_ns) / SECOND;

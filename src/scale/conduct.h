@@ -15,5 +15,6 @@ struct conduct {
     bool debug;
 };
 
-/* Goes on past what fails, as far as that makes sense, and stops at an interruption. */
+/* Goes on past what fails, as far as that makes sense, and stops at an interruption. It leaves the
+ * runner retired. */
 void conduct__study(const struct conduct *conduct);

@@ -19,7 +19,7 @@
 #define PIPE_BYTES 65536
 
 struct runner {
-    const struct invoker *invoker;
+    const struct invoker *invoker; /* NULL once retired */
     struct observer ticker;
     sigset_t old_mask;
     int signals, interruption;
@@ -102,12 +102,19 @@ int runner__interruption(struct runner *runner)
     return runner->interruption;
 }
 
+void runner__retire(struct runner *runner)
+{
+    invoker__resign(runner->invoker);
+    invoker__become(g_steal_pointer(&runner->invoker));
+}
+
 void runner__free(struct runner *runner)
 {
     if (!runner)
         return;
     runner__interruption(runner);
-    invoker__resign(runner->invoker);
+    if (runner->invoker)
+        invoker__resign(runner->invoker);
     sigprocmask(SIG_SETMASK, &runner->old_mask, NULL);
     close(runner->signals);
     g_free(runner);

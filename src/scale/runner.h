@@ -50,5 +50,8 @@ void runner__free(struct runner *runner);
  * it is run again unless observed. */
 struct outcome runner__run(struct runner *runner, const struct job *job);
 
+/* Gives up our privileges for good. It runs no more jobs, but still takes the signals. */
+void runner__retire(struct runner *runner);
+
 /* The signal that has asked us to stop, or 0. */
 int runner__interruption(struct runner *runner);

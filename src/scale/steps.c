@@ -146,22 +146,6 @@ static void locate_regions(const struct conduct *conduct)
     }
 }
 
-/* That rule takes regions for library calls, and the parts say the same region by region. */
-static void drop_thread_imbalance(struct study *study)
-{
-    GPtrArray *findings = study->advice->findings;
-    bool has_regions = false;
-
-    for (guint i = 0; i < study->parts->len; i++)
-        has_regions |= ((struct part *)study->parts->pdata[i])->kind == PART_REGION;
-    for (guint i = findings->len; has_regions && i-- > 0;) {
-        const struct finding *finding = findings->pdata[i];
-
-        if (g_str_equal(finding->rule, "load-imbalance") && !finding->ranks->len)
-            g_ptr_array_remove_index(findings, i);
-    }
-}
-
 static void take_profile(const struct conduct *conduct, const struct profile *profile,
                          unsigned threads)
 {
@@ -174,9 +158,6 @@ static void take_profile(const struct conduct *conduct, const struct profile *pr
     study->profiled_threads = threads;
     study->profiled_s = (double)whole->wall_ns / SECOND;
     study->flops = html__measure(work__flops(whole), UNIT_FLOPS);
-    g_clear_pointer(&study->advice, advice__free);
-    study->advice = advice__new(whole, conduct->rules);
-    drop_thread_imbalance(study);
     summary__free(whole);
 }
 
@@ -209,7 +190,8 @@ void step__profile(const struct conduct *conduct, unsigned threads)
         return;
     }
     take_profile(conduct, profile, threads);
-    profile__free(profile);
+    profile__free(conduct->study->profile);
+    conduct->study->profile = profile;
 }
 
 void step__list_loops(const struct conduct *conduct)
@@ -268,4 +250,34 @@ void step__run_hpcc(const struct conduct *conduct)
     else if (!g_file_get_contents(output_path, &output, NULL, NULL) ||
              !hpcc__parse(output, &study->hpcc))
         study__omit(study, SECTION_HPCC, "it did not pass its own checks");
+}
+
+/* That rule takes regions for library calls, and the parts say the same region by region. */
+static void drop_thread_imbalance(struct study *study)
+{
+    GPtrArray *findings = study->advice->findings;
+    bool has_regions = false;
+
+    for (guint i = 0; i < study->parts->len; i++)
+        has_regions |= ((struct part *)study->parts->pdata[i])->kind == PART_REGION;
+    for (guint i = findings->len; has_regions && i-- > 0;) {
+        const struct finding *finding = findings->pdata[i];
+
+        if (g_str_equal(finding->rule, "load-imbalance") && !finding->ranks->len)
+            g_ptr_array_remove_index(findings, i);
+    }
+}
+
+void step__advise(const struct conduct *conduct)
+{
+    struct study *study = conduct->study;
+
+    runner__retire(conduct->runner);
+    if (!study->profile)
+        return;
+
+    struct summary *whole = summary__of_profile(study->profile);
+    study->advice = advice__new(whole, conduct->rules);
+    drop_thread_imbalance(study);
+    summary__free(whole);
 }

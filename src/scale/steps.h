@@ -17,3 +17,6 @@ void step__inspect(const struct conduct *conduct, double cpu_s);
 void step__profile(const struct conduct *conduct, unsigned threads);
 void step__list_loops(const struct conduct *conduct);
 void step__run_hpcc(const struct conduct *conduct);
+
+/* The last step: rules are the user's code, so it first gives up root for good. */
+void step__advise(const struct conduct *conduct);

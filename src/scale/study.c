@@ -95,6 +95,7 @@ void study__free(struct study *study)
     hot__free(study->hot);
     g_clear_pointer(&study->counters, g_array_unref);
     g_clear_pointer(&study->advice, advice__free);
+    profile__free(study->profile);
     g_free(study);
 }
 

@@ -79,8 +79,9 @@ struct study {
     /* Each is NULL if it was left out. */
     GPtrArray *loops; /* struct loop */
     struct hot *hot;
-    GArray *counters; /* struct counter */
-    struct advice *advice;
+    GArray *counters;        /* struct counter */
+    struct profile *profile; /* the one with the most threads */
+    struct advice *advice;   /* on that profile */
 
     GPtrArray *parts;          /* struct part */
     unsigned profiled_threads; /* the most that were profiled */

@@ -4,6 +4,7 @@
 
 load common
 load advice
+load ids
 
 # rule NAME BODY: saves a rule whose function `detect` has that body, from its third line on.
 rule() {
@@ -88,18 +89,6 @@ use_sample() {
     [[ $output == *"--rules: cannot read 'absent'"* ]]
     run -125 "$PEAK" --rules absent -- touch ran
     [ ! -e ran ]
-}
-
-# ends_as_user ARGUMENT...: under sudo. It is never reaped, so its last ids can be read.
-ends_as_user() {
-    rm -f pid
-    start env SUDO_UID=65534 SUDO_GID=65534 sh -c \
-        '(until grep -qx sleep /proc/$$/comm; do sleep 0.02; done; exec "$@" >said 2>&1) &
-        echo $! >pid; exec sleep 600' sh "$PEAK" "$@"
-    eventually test -s pid
-    eventually grep -q '^State:.Z' "/proc/$(<pid)/status"
-    cat said
-    [ "$(grep -cE '^[UG]id:(.65534){4}$' "/proc/$(<pid)/status")" = 2 ]
 }
 
 @test "under sudo, root is given up for good where a user's rules run" {

@@ -5,6 +5,7 @@
 load common
 load core
 load browser
+load ids
 
 NOBODY=65534
 
@@ -100,6 +101,13 @@ END
     [[ $output == *'cannot read private/hotspot.cfg: Permission denied'* ]]
     run -1 study -o private/out true
     [[ $output == *'cannot write private/out: Permission denied'* ]]
+}
+
+@test "under sudo, root is given up for good where a user's rules run" {
+    mkdir rules
+    echo 'error("it has run")' >rules/mine.lua
+    ends_as_user scale --rules rules -o out --baseline none --threads 1 --count 1 true
+    grep -q 'it has run' said
 }
 
 @test "a library's routines are followed over the threads, and a site's rules give advice" {
