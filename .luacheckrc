@@ -5,4 +5,4 @@ not_globals = {
     "collectgarbage", "coroutine", "debug", "dofile", "io", "load", "loadfile", "os", "package",
     "print", "require", "warn",
 }
-files["src/advice/*types.lua"] = { unused_args = false }
+files["src/advice/types.lua"] = { globals = { "peak" } }

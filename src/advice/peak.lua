@@ -1,4 +1,5 @@
--- The helpers that every rule has as the global `peak`. Their types are in types.lua.
+-- The helpers that every rule has as the global `peak`. The types that they name are in types.lua.
+---@class Peak
 local peak = {}
 
 ---Three digits and a unit, as in reports.

@@ -1,5 +1,8 @@
 ---@meta
--- The types of the rule API, for an editor with LuaLS. docs/rules.md says what they mean.
+-- The types of the rule API, for lua-language-server. docs/rules.md says what they mean.
+
+---@type Peak
+peak = nil
 
 ---@class Rule
 ---@field description string
@@ -24,6 +27,7 @@
 ---@field claimed fun(name: string): number
 ---@field report fun(finding: Finding)
 ---@field note fun(text: string)
+---@field waits fun(pattern: string): Wait[] only with needs = "trace"
 
 ---@class Routine
 ---@field id integer
@@ -99,6 +103,21 @@
 ---@class Library
 ---@field path string
 ---@field implementation string
+
+---The calls at one site that waited for calls at another, in one pattern.
+---@class Wait
+---@field id integer
+---@field total_s number
+---@field longest_s number
+---@field calls integer
+---@field partial boolean
+---@field bytes? integer
+---@field site Site
+---@field cause Site
+---@field third? Site
+---@field third_rank? integer
+---@field ranks integer[]
+---@field causes integer[]
 
 ---@class Claim
 ---@field time fun(self: Claim, name: string?, seconds: number): number
