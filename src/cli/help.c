@@ -12,7 +12,7 @@
     "      --cgroup DIR        only this subtree of cgroup v2\n"                                   \
     "      --exclude-user A,B  leave out these users\n"                                            \
     "      --exclude-job A,B   leave out these jobs\n"                                             \
-    "      --keep-libraries S  keep a library probed this long after its use (300)\n"
+    "      --keep-libraries SECONDS  keep a library probed so long after use (300)\n"
 
 #define COST_OPTIONS                                                                               \
     "Cost (routines that cost too much are detached, and their time is sampled):\n"                \
