@@ -22,8 +22,6 @@ setup_file() {
     cp -a "$BUILD"/{gen,src} "$TREE/build"
     chown -R $BUILDER "$PLACE"
     as_builder make -s -C "$TREE" deb archive
-    # Those who own this tree but not git's settings may clone it.
-    printf '[safe]\ndirectory = *\n' >"$PLACE/trusting"
 }
 
 teardown_file() {
@@ -185,7 +183,9 @@ END
 @test "a clone of a git URL builds, installs and profiles NumPy, and --version follows its commit" {
     [ -e "$ROOT/.git" ] || skip "this tree is no git repository"
     local clone=$PLACE/clone commit make
-    GIT_CONFIG_GLOBAL=$PLACE/trusting git clone -q --depth 1 "file://$ROOT" "$clone"
+    # The checkout may be another user's.
+    printf '[safe]\ndirectory = *\n' >trusting
+    GIT_CONFIG_GLOBAL=$PWD/trusting git clone -q --depth 1 "file://$ROOT" "$clone"
     commit=$(git -C "$clone" rev-parse HEAD)
     chown -R $BUILDER "$clone"
     # The other tests have the optimized build, which takes twice as long.
@@ -206,9 +206,10 @@ END
     "$clone/build/peak-bpf" --version | grep -F "(commit ${commit::12}-dirty)"
 
     # An export inside another repository still names its own commit.
-    as_builder sh -ec 'cd clone && git archive --prefix export/ HEAD | tar -x && mv build export &&
+    as_builder sh -ec 'cd clone && git archive --prefix export/ HEAD | tar -xm && mv build export &&
         git -c user.name=test -c user.email=test@peak-bpf.invalid commit -qam later'
-    as_builder find clone/export/build -type f -exec touch -r clone/export/Makefile {} +
+    touch built
+    find "$clone/export/build" -type f -exec touch -r built {} +
     as_builder make -s -C clone/export CFLAGS=-O0
     "$clone/export/build/peak-bpf" --version | grep -F "(commit ${commit::12})"
 }

@@ -8,6 +8,7 @@ load core
 setup_file() {
     export INSTALLED=$BATS_FILE_TMPDIR/prefix
     export PATH=$INSTALLED/bin:$PATH MANPATH=$INSTALLED/share/man
+    export BASH_COMPLETION_COMPAT_DIR=/none BASH_COMPLETION_USER_FILE=/dev/null
     make -s -C "$ROOT" BUILD="$BUILD" --old-file "$PEAK" install PREFIX="$INSTALLED" DESTDIR=
 }
 
@@ -22,8 +23,9 @@ commands() {
 }
 
 # accepted COMMAND: the long options that its parser knows, with =VALUE if they take one.
-accepted() {
-    local name
+accepted() (
+    # Bats' tracing would take most of the time.
+    trap - DEBUG
     while read -r name; do
         # An abbreviation would be taken too, so --all stands for --all-processes where that is alone.
         [[ $name != all || $1 != top ]] || continue
@@ -33,7 +35,7 @@ accepted() {
         *) echo "--$name" ;;
         esac
     done < <(grep -ohP '^    \{"\K[a-z-]+(?=", )' "$ROOT"/src/cli/option*.c | sort -u) | sort
-}
+)
 
 # From a text's headings of options: "-p --pid PID,...", one a line.
 headings() {
@@ -67,7 +69,7 @@ line_is() {
 # completes TYPED RESULT: in the terminal, after a tab.
 completes() {
     terminal send-keys C-u C-l "$1" Tab
-    eventually line_is "$2" || { terminal capture-pane -p && false; }
+    eventually line_is "$2" || { terminal capture-pane -p | grep . && false; }
 }
 
 # try_shell COMMAND
@@ -110,7 +112,7 @@ try_shell() {
             grep -qx "$section" text
         done
         lacks '@[A-Z]+(DIR|FIX|ION|ATE)@' text
-        same '' "$(man --warnings=w "peak-bpf${command:+-$command}" 2>&1 >/dev/null)"
+        same '' "$(MANWIDTH=200 man --warnings=w "peak-bpf${command:+-$command}" 2>&1 >/dev/null)"
         grep -oE "$INSTALLED/[^ ]*" text >paths || true
         while read -r path; do
             ls -d "$path"
@@ -118,15 +120,19 @@ try_shell() {
     done < <(commands)
 }
 
-@test "bash offers every command and option, and only choices that are accepted and in the manual" {
-    local command option choice count=0
+@test "bash offers every command and option, and the choices that the parser and the manual have" {
+    local command option choice choices known count=0
     same "$(commands | grep . | sort)" "$(offered '')"
     while read -r command; do
-        same "$(accepted "$command" | cut -d= -f1 | sort)" "$(offered ${command:+"$command"} --)"
+        same "$(in_help "$command" | grep -oE -e '--[a-z-]+' | sort)" "$(offered ${command:+"$command"} --)"
         page "$command" >text
         for option in $(in_help "$command" | awk '$NF ~ /^(HOW|WHEN|FORMAT|VIEW|COLUMN)$/ {print $(NF - 1)}'); do
-            for choice in $(offered ${command:+"$command"} "$option" ''); do
-                peak-bpf ${command:+"$command"} "$option" "$choice" --help >/dev/null
+            choices=$(offered ${command:+"$command"} "$option" '')
+            known=$(peak-bpf ${command:+"$command"} "$option" wrong --help 2>&1 >/dev/null |
+                sed -n 's/.* is not one of //p' | tr -s ', ' '\n' | sort)
+            # These two refuse some of the parser's formats later.
+            [[ -z $known || $command == @(diff|advise) ]] || same "$known" "$choices"
+            for choice in $choices; do
                 grep -qwe "$choice" text
                 count=$((count + 1))
             done

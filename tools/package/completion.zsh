@@ -33,7 +33,8 @@ for line in $help; do
     *=FILE) action=_files ;;
     *=DIR) action='_files -/' ;;
     *=PID*) action='_sequence _pids' ;;
-    *=USER | *-user=*) action='_sequence _users' ;;
+    *=USER) action=_users ;;
+    *-user=*) action='_sequence _users' ;;
     --group=*)
         action="${${${(M)help:#Targets*}#*groups }%\):} $text"
         action="_sequence compadd - ${(M)${=action//,/}:#[A-Z]*}"
