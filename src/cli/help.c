@@ -15,8 +15,8 @@
     "      --keep-libraries SECONDS  keep a library probed so long after use (300)\n"
 
 #define COST_OPTIONS                                                                               \
-    "Cost (routines that cost too much are detached, and their time is sampled):\n"                \
-    "      --overhead PERCENT  limit for each thread, after 50 ms (default 1)\n"                   \
+    "Cost (routines that cost too much are shed, and their time is sampled):\n"                    \
+    "      --overhead PERCENT  budget of each thread, after 50 ms (default 1)\n"                   \
     "      --cost SECONDS      limit for each process instead; 0 for none [PEAK_COST]\n"           \
     "      --exact             no limit: count and time every call\n"
 
@@ -157,7 +157,7 @@ static const char *const texts[] = {
     [COMMAND_SCALE] =
         "Builds an OpenMP program, runs it with many thread counts, sizes and compiler\n"
         "flags, and reports how it scales and what stops it. PROGRAM is a built program,\n"
-        "a folder with a hotspot.cfg, or a sample: matrix, heat2d or mandel.\n"
+        "a directory with a hotspot.cfg, or a sample: matrix, heat2d or mandel.\n"
         "\n"
         "Usage: peak-bpf scale [OPTIONS] [--] [PROGRAM [ARGUMENT...]]\n"
         "\n"

@@ -34,7 +34,7 @@ accepted() (
         *'needs a value'*) echo "--$name=VALUE" ;;
         *) echo "--$name" ;;
         esac
-    done < <(grep -ohP '^    \{"\K[a-z-]+(?=", )' "$ROOT"/src/cli/option*.c | sort -u) | sort
+    done < <(grep -ohP '^    \{"\K[a-z-]+(?=", )' "$ROOT/src/cli/known_options.c" | sort -u) | sort
 )
 
 # From a text's headings of options: "-p --pid PID,...", one a line.

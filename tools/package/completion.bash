@@ -8,7 +8,8 @@ _peak_bpf_offer() {
 
 # _peak_bpf_offer_in_list WORDS: for the last item of a list with commas.
 _peak_bpf_offer_in_list() {
-    cur=${cur##*,} _peak_bpf_offer -P "${cur%"${cur##*,}"}" -W "$1"
+    local earlier=${cur%"${cur##*,}"}
+    cur=${cur##*,} _peak_bpf_offer -P "$earlier" -W "$1"
 }
 
 # _peak_bpf_value OPTION: fails unless the option takes a value.
@@ -26,7 +27,7 @@ _peak_bpf_value() {
         *=USER | *-user=*) _peak_bpf_offer_in_list "$(compgen -u)" ;;
         --group=*)
             text=$(sed -n 's/.*the groups \(.*\)):$/\1/p' <<<"$help")
-            _peak_bpf_offer_in_list "$(grep -oE '[A-Z][A-Za-z]+' <<<"$text ${line%[*}" | grep -v '^.$')"
+            _peak_bpf_offer_in_list "$(grep -oE '[A-Z][A-Za-z]+' <<<"$text ${line%\[*}")"
             ;;
         *)
             text=${text// (*([^)]))/}
@@ -49,12 +50,8 @@ _peak_bpf() {
         command=${words[1]}
         help=$("$program" "$command" --help 2>/dev/null)
     fi
-    for ((i = 1; i < cword; i++)); do
-        if [[ ${words[i]} == -- ]]; then
-            # bash splits words at = and : too.
-            for ((i = 1; i < COMP_CWORD; i++)); do
-                [[ ${COMP_WORDS[i]} != -- ]] || break
-            done
+    for ((i = 1; i < COMP_CWORD; i++)); do
+        if [[ ${COMP_WORDS[i]} == -- ]]; then
             _command_offset $((i + 1))
             return
         fi

@@ -3,22 +3,22 @@
 
 setopt local_options extended_glob
 local program=${words[1]/#\~\//$HOME/} line letter name value text action operands
-local -a help commands specs match mbegin mend
+local -a help modes specs match mbegin mend
 
 help=(${(f)"$($program --help 2>/dev/null)"})
 for line in $help; do
-    [[ $line == (#b)'  peak-bpf '([a-z]##)' '*'  '(*) ]] && commands+=("$match[1]:$match[2]")
+    [[ $line == (#b)'  peak-bpf '([a-z]##)' '*'  '(*) ]] && modes+=("$match[1]:$match[2]")
 done
 
 if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
-    _describe command commands
+    _describe command modes
     return
 elif ((${words[(i)--]} < CURRENT)); then
     ((CURRENT -= ${words[(i)--]}))
     shift ${words[(i)--]} words
     _normal
     return
-elif ((${commands[(I)${(b)words[2]}:*]})); then
+elif ((${modes[(I)${(b)words[2]}:*]})); then
     help=(${(f)"$($program $words[2] --help 2>/dev/null)"})
     ((${help[(I)Usage:*(PROFILE|LIBRARY|PROGRAM)*]})) && operands='*:file:_files'
     specs=('--help[print the options]')
@@ -36,7 +36,7 @@ for line in $help; do
     *=USER) action=_users ;;
     *-user=*) action='_sequence _users' ;;
     --group=*)
-        action="${${${(M)help:#Targets*}#*groups }%\):} $text"
+        action="${${help[(r)Targets*]#*groups }%\):} $text"
         action="_sequence compadd - ${(M)${=action//,/}:#[A-Z]*}"
         ;;
     *)

@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
-
 /* On x86-64 the kernel's struct stat is glibc's, and struct stat64 too. */
 int fstatat(int folder, const char *path, struct stat *status, int flags)
 {
@@ -113,5 +111,3 @@ __libc_start_main(void *main, int count, char **arguments, constructor *construc
     return old_start_main(main, count, arguments, construct ?: run_constructors, destruct,
                           end_loader, stack_end);
 }
-
-/* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
