@@ -84,7 +84,7 @@ static void add_gap(struct mpi_rank_view *view, const uint8_t *survey, const str
         view->regions_complete = false;
     /* A routine that was counted for a while shows by its own entries whether it moves data. */
     if (!routine || (!find_call(view, gap->routine) && !only_waits(routine->name))) {
-        mpi_count__add(&view->totals.traffic.bytes, mpi_count__of(0, false));
+        mpi_count__weaken(&view->totals.traffic.bytes);
         view->bytes_missed = true;
     }
 }
@@ -127,7 +127,7 @@ static void settle_bytes(struct mpi_rank_view *view)
         if (entry->size == MPI_SIZE_NONE)
             amount__add(&dataless[call - (struct mpi_rank_call *)view->calls->data], entry->calls);
         if (entry->size == MPI_SIZE_UNKNOWN)
-            mpi_count__add(&call->traffic.bytes, mpi_count__of(0, false));
+            mpi_count__weaken(&call->traffic.bytes);
         call->moves_data |= entry->size == MPI_SIZE_KNOWN || entry->size == MPI_SIZE_UNKNOWN;
         view->overflowed |= entry->size == MPI_SIZE_OVERFLOW;
     }
@@ -138,7 +138,7 @@ static void settle_bytes(struct mpi_rank_view *view)
         if (dataless[i] && !call->moves_data)
             call->traffic.bytes = mpi_count__of(0, true);
         else if (amount__sum(tally->sized_calls, dataless[i]) < tally->calls)
-            mpi_count__add(&call->traffic.bytes, mpi_count__of(0, false));
+            mpi_count__weaken(&call->traffic.bytes);
         call->moves_data |= call->traffic.bytes.quality != QUALITY_EXACT;
         mpi_count__add(&view->totals.traffic.calls, call->traffic.calls);
         mpi_count__add(&view->totals.traffic.bytes, call->traffic.bytes);

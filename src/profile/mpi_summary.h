@@ -78,7 +78,6 @@ struct mpi_pair_summary {
 struct mpi_summary {
     const struct summary *whole;
     GPtrArray *launches; /* struct mpi_launch: all of the profile's */
-    int launch;          /* the index of the one that the rest covers; -1 for all together */
     uint32_t size;       /* every rank, sender and receiver is below this */
     GArray *ranks;       /* struct mpi_rank_summary, by launch and rank */
     struct mpi_totals totals;

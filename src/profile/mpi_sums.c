@@ -24,12 +24,16 @@ void mpi_traffic__add(struct mpi_traffic *sum, const struct mpi_traffic *part)
     figure__add(&sum->time, part->time);
 }
 
+void mpi_count__weaken(struct mpi_count *count)
+{
+    mpi_count__add(count, mpi_count__of(0, false));
+}
+
 void mpi_traffic__weaken(struct mpi_traffic *traffic)
 {
-    static const struct mpi_traffic unknown = {
-        {.quality = QUALITY_UNKNOWN}, {.quality = QUALITY_UNKNOWN}, {.quality = QUALITY_UNKNOWN}};
-
-    mpi_traffic__add(traffic, &unknown);
+    mpi_count__weaken(&traffic->calls);
+    mpi_count__weaken(&traffic->bytes);
+    figure__add(&traffic->time, (struct figure){.quality = QUALITY_UNKNOWN});
 }
 
 void mpi_spread__add(struct mpi_spread *spread, const struct process *process, double value,

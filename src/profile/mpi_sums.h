@@ -8,7 +8,8 @@ struct mpi_count mpi_count__of(uint64_t value, bool exact);
 void mpi_count__add(struct mpi_count *sum, struct mpi_count part);
 void mpi_traffic__add(struct mpi_traffic *sum, const struct mpi_traffic *part);
 
-/* Makes lower bounds of its figures. */
+/* Each makes lower bounds of the figures. */
+void mpi_count__weaken(struct mpi_count *count);
 void mpi_traffic__weaken(struct mpi_traffic *traffic);
 
 void mpi_spread__add(struct mpi_spread *spread, const struct process *process, double value,
