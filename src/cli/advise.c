@@ -38,19 +38,15 @@ int command__advise(const struct options *options, const struct invoker *invoker
     if (!is_format(options, "text") && !is_format(options, "json"))
         return !error__usage(error, "--format: advise writes only text or json");
 
-    struct profile *sum = profile__new();
-    char **path = options->operands;
-
     invoker__become(invoker);
     struct rulebook *rules = rulebook__load((char **)options->rule_dirs->pdata, error);
-    for (struct profile *part; rules && *path && (part = profile__load_packed(*path, error));
-         path++)
-        profile__merge(sum, part);
+    struct profile *profile = rules ? profile__load_all(options->operands, error) : NULL;
+
     if (rules && options->report.all)
         rulebook__keep_trivial(rules);
 
-    bool printed = !*path && print(sum, rules, options, error);
+    bool printed = profile && print(profile, rules, options, error);
     rulebook__free(rules);
-    profile__free(sum);
+    profile__free(profile);
     return printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

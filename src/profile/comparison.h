@@ -38,8 +38,8 @@ struct compared_routine {
 
 struct comparison {
     const struct summary *sides[SIDES_COMPARED];
-    GPtrArray
-        *routines; /* struct compared_routine, by the longer of its times, the longest first */
+    /* struct compared_routine, by the longer of its times, the longest first. */
+    GPtrArray *routines;
 };
 
 /* The caller owns the result, which must outlive neither summary. */

@@ -30,7 +30,8 @@ double costs__share(const struct summary *summary, uint64_t cost_ns)
     return whole_ns ? (double)cost_ns / (double)whole_ns : NAN;
 }
 
-bool costs__was_shed(const struct summary *summary, const struct routine_summary *row)
+/* Whether a limit on cost took calls from the routine. */
+static bool was_shed(const struct summary *summary, const struct routine_summary *row)
 {
     return gaps__reasons(summary->gaps, row->tally.routine) &
            (1U << GAP_SHED | 1U << GAP_COST_LIMIT);
@@ -66,7 +67,7 @@ struct figure costs__of_exact(const struct summary *summary)
     for (guint i = 0; i < summary->routines->len; i++) {
         const struct routine_summary *row = summary->routines->pdata[i];
 
-        if (costs__was_shed(summary, row))
+        if (was_shed(summary, row))
             figure__add(&cost, cost_of_routine(summary, row));
     }
     return cost;

@@ -9,8 +9,5 @@ struct fixed_costs costs__fixed(const struct profile *profile);
 /* A cost as a fraction of the run, which may pass 1; NAN if the run's length is not known. */
 double costs__share(const struct summary *summary, uint64_t cost_ns);
 
-/* Whether a limit on cost took calls from the routine. */
-bool costs__was_shed(const struct summary *summary, const struct routine_summary *row);
-
 /* What timing the calls that were shed would add. Exactly 0 if nothing was shed. */
 struct figure costs__of_exact(const struct summary *summary);

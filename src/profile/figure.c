@@ -111,9 +111,11 @@ void figure__add(struct figure *sum, struct figure part)
     sum->quality = quality__of_sum(sum->quality, part.quality, sum->ns);
 }
 
-bool figure__is_as_good_as_exact(struct figure sum)
+void figure__forgive_small_error(struct figure *sum)
 {
-    return !sum.sampled && (double)sum.error_ns <= EXACT_TOLERANCE * (double)sum.ns;
+    if (sum->quality == QUALITY_ESTIMATE && !sum->sampled &&
+        (double)sum->error_ns <= EXACT_TOLERANCE * (double)sum->ns)
+        *sum = (struct figure){.ns = sum->ns};
 }
 
 double figure__share(struct figure figure, uint64_t whole_ns)

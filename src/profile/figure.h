@@ -32,8 +32,8 @@ struct figure figure__sampled(const struct sampled *time, uint64_t sample_ns);
 /* Adds a total, a self time or a sampled time to a sum of such, which starts as all zeros. */
 void figure__add(struct figure *sum, struct figure part);
 
-/* Whether all that is estimated in a sum is probe time, and too little of it to matter. */
-bool figure__is_as_good_as_exact(struct figure sum);
+/* Makes a sum exact if all that is estimated in it is probe time, and too little to matter. */
+void figure__forgive_small_error(struct figure *sum);
 
 /* From 0 to 1; NAN if it is not known. */
 double figure__share(struct figure figure, uint64_t whole_ns);

@@ -12,8 +12,7 @@ enum coverage {
     COVERAGE_BLIND,
 };
 
-/* Gaps of the same library, routine, reason and sampling: the earliest start, the longest length.
- */
+/* Gaps of one library, routine, reason and sampling: the earliest start, the longest length. */
 struct gap_group {
     struct gap gap;
     uint64_t processes;

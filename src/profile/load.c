@@ -226,3 +226,14 @@ struct profile *profile__load_packed(const char *path, GError **error)
 {
     return load(path, true, error);
 }
+
+struct profile *profile__load_all(char *const *paths, GError **error)
+{
+    struct profile *sum = profile__new();
+
+    for (struct profile *part; *paths && (part = profile__load_packed(*paths, error)); paths++)
+        profile__merge(sum, part);
+    if (*paths)
+        g_clear_pointer(&sum, profile__free);
+    return sum;
+}

@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-bool routine__is_mpi(const struct routine *routine)
-{
-    return !g_strcmp0(routine->group, "MPI");
-}
-
 /* A launcher, a wrapper script or a rank's child has at most the label. */
 static bool was_seen_in_mpi(const struct process *process, const struct profile *profile)
 {
@@ -34,8 +29,7 @@ uint64_t process__mpi_wall(const struct process *process)
 
 double process__started(const struct process *process, const struct profile *profile)
 {
-    const struct run *run =
-        process->run < profile->runs->len ? profile->runs->pdata[process->run] : NULL;
+    const struct run *run = process__run(process, profile);
 
     return (run ? (double)run->started : 0) + (double)process->from_ns / 1e9;
 }
@@ -81,7 +75,10 @@ void mpi_ranks__check(const GPtrArray *ranks, uint32_t size,
  * not know their job. */
 static int compare_worlds(const struct process *one, const struct process *other)
 {
-    return g_strcmp0(one->mpi.world, other->mpi.world) ?: ORDER(one->mpi.size, other->mpi.size) ?: one->mpi.world ? 0 : g_strcmp0(one->job, other->job);
+    int order =
+        g_strcmp0(one->mpi.world, other->mpi.world) ?: ORDER(one->mpi.size, other->mpi.size);
+
+    return order || one->mpi.world ? order : g_strcmp0(one->job, other->job);
 }
 
 static int compare_processes(gconstpointer left, gconstpointer right, gpointer profile)

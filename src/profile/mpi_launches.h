@@ -15,8 +15,6 @@ struct mpi_launch {
     uint64_t missing, repeated; /* how many ranks are not there, or there more than once */
 };
 
-bool routine__is_mpi(const struct routine *routine);
-
 /* From MPI_Init to MPI_Finalize where that is known, and else the time that it was observed. */
 uint64_t process__mpi_wall(const struct process *process);
 

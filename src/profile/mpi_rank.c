@@ -186,8 +186,7 @@ static void add_threads(struct mpi_rank_view *view, const uint8_t *survey)
 /* Only a run's description says what it looked for. It names groups first. */
 static bool targeted_all(const struct profile *profile, const struct process *process)
 {
-    const struct run *run =
-        process->run < profile->runs->len ? profile->runs->pdata[process->run] : NULL;
+    const struct run *run = process__run(process, profile);
     const char *targets = run && run->targets ? run->targets : "";
 
     for (const char *at = targets; (at = strstr(at, "MPI")); at++) {
@@ -209,12 +208,6 @@ static void allow_for_others(struct mpi_rank_view *view)
     mpi_traffic__weaken(&view->totals.traffic);
     view->complete = view->sends_complete = false;
     view->bytes_missed = true;
-}
-
-static void forgive_small_error(struct figure *sum)
-{
-    if (sum->quality == QUALITY_ESTIMATE && figure__is_as_good_as_exact(*sum))
-        *sum = (struct figure){.ns = sum->ns};
 }
 
 void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole,
@@ -244,8 +237,8 @@ void mpi_rank_view__init(struct mpi_rank_view *view, const struct summary *whole
     if (!view->all_targeted)
         allow_for_others(view);
     mpi_count__add(&view->totals.traffic.calls, mpi_count__of(0, view->complete));
-    forgive_small_error(&view->totals.traffic.time);
-    forgive_small_error(&view->totals.numerical);
+    figure__forgive_small_error(&view->totals.traffic.time);
+    figure__forgive_small_error(&view->totals.numerical);
     struct measure flops = work__flops(view->summary);
     view->totals.flops = flops.quality == QUALITY_UNKNOWN ? 0 : flops.value;
     view->totals.flops_quality = flops.quality;

@@ -2,7 +2,7 @@
 #include "profile/process.h"
 
 #include "profile/amount.h"
-#include "profile/shapes.h"
+#include "profile/buckets.h"
 #include "profile/trace.h"
 
 #include <limits.h>
@@ -195,16 +195,7 @@ static void absorb_thread(struct thread *folded, const struct thread *part)
     /* A thread that never entered a library is no part of the run, and would dilute the shares. */
     if (thread__is_used(part))
         amount__add(&folded->run_ns, part->run_ns);
-    for (guint i = 0; i < part->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(part->tallies, struct tally, i);
-
-        tally__add(thread__tally(folded, tally->routine), tally);
-    }
-    for (guint i = 0; i < part->untied->len; i++) {
-        const struct library_time *untied = &g_array_index(part->untied, struct library_time, i);
-
-        sampled__join(thread__untied(folded, untied->library), &untied->time);
-    }
+    thread__add_times(folded, part);
 }
 
 void process__fold_thread(struct process *process, struct thread *thread)
@@ -266,7 +257,7 @@ static void absorb_identity(struct process *folded, const struct process *part)
     folded->from_ns = first ? part->from_ns : MIN(folded->from_ns, part->from_ns);
 }
 
-/* Coarsening at each doubling keeps its cost in proportion to what is added. */
+/* Bucketing at each doubling keeps its cost in proportion to what is added. */
 static void absorb_details(struct process *folded, const struct process *part)
 {
     unsigned before, after;
@@ -275,7 +266,7 @@ static void absorb_details(struct process *folded, const struct process *part)
     process__add_details(folded, part);
     process__details(folded, DETAIL_SHAPE, &after);
     if (after >= FOLDED_SHAPES && g_bit_storage(after) > g_bit_storage(before))
-        process__coarsen_shapes(folded);
+        process__bucket_shapes(folded);
 }
 
 void process__absorb(struct process *folded, const struct process *part)

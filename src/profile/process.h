@@ -6,6 +6,9 @@
 /* A new, empty thread that the process owns, even if it has one of that id. */
 struct thread *process__add_thread(struct process *process, int tid);
 
+/* Adds the tallies and the untied time of `part`. Neither is packed. */
+void thread__add_times(struct thread *sum, const struct thread *part);
+
 /* Whether the thread's time makes up the run, of which shares are given, or is a worker's. */
 bool process__is_worker(const struct process *process, const struct thread *thread);
 

@@ -75,11 +75,6 @@ static void free_run(gpointer data)
     g_free(run);
 }
 
-static void free_process(gpointer process)
-{
-    process__free(process);
-}
-
 struct profile *profile__new(void)
 {
     struct profile *profile = g_new0(struct profile, 1);
@@ -87,7 +82,7 @@ struct profile *profile__new(void)
     profile->runs = g_ptr_array_new_with_free_func(free_run);
     profile->libraries = g_ptr_array_new_with_free_func(g_free);
     profile->routines = g_ptr_array_new_with_free_func(free_routine);
-    profile->processes = g_ptr_array_new_with_free_func(free_process);
+    profile->processes = g_ptr_array_new_with_free_func((GDestroyNotify)process__free);
     profile->places = g_ptr_array_new_with_free_func(free_place);
     profile->regions = g_ptr_array_new_with_free_func(g_free);
     profile->index = g_new0(struct profile_index, 1);
@@ -181,6 +176,16 @@ uint32_t profile__routine(struct profile *profile, uint32_t library, const char 
     routine = g_new(struct routine, 1);
     *routine = (struct routine){g_strdup(name), g_strdup(group), library};
     return add_indexed(profile->routines, profile->index->routines, routine);
+}
+
+bool routine__is_mpi(const struct routine *routine)
+{
+    return !g_strcmp0(routine->group, "MPI");
+}
+
+const struct run *process__run(const struct process *process, const struct profile *profile)
+{
+    return process->run < profile->runs->len ? profile->runs->pdata[process->run] : NULL;
 }
 
 struct run *profile__add_run(struct profile *profile)

@@ -33,8 +33,7 @@ struct tally {
     uint64_t correction_ns; /* the estimated probe time that was taken out of total_ns */
     struct sampled sampled_total, sampled_self; /* outside timed calls: to be added */
     struct sampled sampled_callees; /* untimed profiled callees: to be taken out of self_ns */
-    /* Of `calls`: those whose flops, or for MPI whose bytes, are known. A workspace query is one.
-     */
+    /* Of `calls`: those whose flops, or for MPI bytes, are known. A workspace query is one. */
     uint64_t sized_calls;
     uint64_t bytes;
     double flops;       /* nominal, of the sized calls */
@@ -181,6 +180,11 @@ uint32_t profile__routine(struct profile *profile, uint32_t library, const char 
 /* The same. A place is known by its library and offset, and its texts are copied. */
 uint32_t profile__place(struct profile *profile, const struct place *place);
 uint32_t profile__region(struct profile *profile, const char *name);
+
+bool routine__is_mpi(const struct routine *routine);
+
+/* NULL if the profile has no such run. */
+const struct run *process__run(const struct process *process, const struct profile *profile);
 
 /* A new, empty run that the profile owns. */
 struct run *profile__add_run(struct profile *profile);

@@ -14,16 +14,7 @@ static void continue_thread(struct process *process, const struct thread *earlie
     thread->worker = earlier->worker && (thread->worker || process->threads->len > known);
     thread->count = earlier->count;
     amount__add(&thread->run_ns, earlier->run_ns);
-    for (guint i = 0; i < earlier->tallies->len; i++) {
-        const struct tally *tally = &g_array_index(earlier->tallies, struct tally, i);
-
-        tally__add(thread__tally(thread, tally->routine), tally);
-    }
-    for (guint i = 0; i < earlier->untied->len; i++) {
-        struct library_time untied = g_array_index(earlier->untied, struct library_time, i);
-
-        sampled__join(thread__untied(thread, untied.library), &untied.time);
-    }
+    thread__add_times(thread, earlier);
 }
 
 void process__continue(struct process *process, struct process *earlier)
@@ -52,79 +43,60 @@ void process__continue(struct process *process, struct process *earlier)
     process__free(earlier);
 }
 
-static void coarsen_shapes(struct process *process, const struct process *fine)
+static void blur_shape(void *entry)
 {
-    unsigned count;
-    const struct shape *shapes = process__details(fine, DETAIL_SHAPE, &count);
+    struct shape *shape = entry;
 
-    for (unsigned i = 0; i < count; i++) {
-        struct shape shape = shapes[i];
-
-        if (shape.kind == SHAPE_EXACT || shape.kind == SHAPE_BUCKETED) {
-            shape.kind = SHAPE_OTHER;
-            memset(shape.names, 0, sizeof(shape.names));
-            memset(shape.options, 0, sizeof(shape.options));
-            memset(shape.sizes, 0, sizeof(shape.sizes));
-        }
-        process__add_detail(process, DETAIL_SHAPE, &shape);
-    }
+    if (shape->kind != SHAPE_EXACT && shape->kind != SHAPE_BUCKETED)
+        return;
+    shape->kind = SHAPE_OTHER;
+    memset(shape->names, 0, sizeof(shape->names));
+    memset(shape->options, 0, sizeof(shape->options));
+    memset(shape->sizes, 0, sizeof(shape->sizes));
 }
 
-static void coarsen_call_sites(struct process *process, const struct process *fine)
+static void blur_call_site(void *site)
 {
-    unsigned count;
-    const struct call_site *sites = process__details(fine, DETAIL_CALL_SITE, &count);
-
-    for (unsigned i = 0; i < count; i++) {
-        struct call_site site = sites[i];
-
-        site.place = PROFILE_NONE;
-        process__add_detail(process, DETAIL_CALL_SITE, &site);
-    }
+    ((struct call_site *)site)->place = PROFILE_NONE;
 }
 
-/* Regions go too, as they do when the kernel's table is full. */
-static void coarsen_mpi(struct process *process, const struct process *fine)
+static void blur_mpi_entry(void *pointer)
 {
-    unsigned count;
-    const struct mpi_entry *entries = process__details(fine, DETAIL_MPI_ENTRY, &count);
+    struct mpi_entry *entry = pointer;
 
-    for (unsigned i = 0; i < count; i++) {
-        struct mpi_entry entry = entries[i];
-
-        entry.region = PROFILE_NONE;
-        entry.partner = PARTNER_UNKNOWN;
-        entry.bucket = 0;
-        if (entry.size == MPI_SIZE_KNOWN)
-            entry.size = MPI_SIZE_OVERFLOW;
-        process__add_detail(process, DETAIL_MPI_ENTRY, &entry);
-    }
-
-    const struct mpi_pair *pairs = process__details(fine, DETAIL_MPI_PAIR, &count);
-    for (unsigned i = 0; i < count; i++) {
-        struct mpi_pair pair = pairs[i];
-
-        pair.to = PARTNER_UNKNOWN;
-        process__add_detail(process, DETAIL_MPI_PAIR, &pair);
-    }
+    entry->region = PROFILE_NONE;
+    entry->partner = PARTNER_UNKNOWN;
+    entry->bucket = 0;
+    if (entry->size == MPI_SIZE_KNOWN)
+        entry->size = MPI_SIZE_OVERFLOW;
 }
 
-static void keep_libraries(struct process *process, const struct process *fine)
+static void blur_mpi_pair(void *pair)
 {
-    unsigned count;
-    const struct mapped_library *libraries = process__details(fine, DETAIL_MAPPED_LIBRARY, &count);
+    ((struct mpi_pair *)pair)->to = PARTNER_UNKNOWN;
+}
 
-    for (unsigned i = 0; i < count; i++)
-        process__add_detail(process, DETAIL_MAPPED_LIBRARY, &libraries[i]);
+/* Entries that `blur` gives the same key become one. */
+static void coarsen(struct process *process, enum detail kind, void (*blur)(void *entry))
+{
+    size_t size = layout__of(RECORD_DETAILS + kind)->size;
+    unsigned count;
+    g_autofree char *entries = process__take_details(process, kind, &count);
+
+    for (unsigned i = 0; i < count; i++) {
+        blur(entries + i * size);
+        process__add_detail(process, kind, entries + i * size);
+    }
 }
 
 void process__coarsen(struct process *process)
 {
-    struct process fine = {.details = g_steal_pointer(&process->details)};
+    unsigned count;
 
-    coarsen_shapes(process, &fine);
-    coarsen_call_sites(process, &fine);
-    coarsen_mpi(process, &fine);
-    keep_libraries(process, &fine);
-    process__clear_details(&fine);
+    coarsen(process, DETAIL_SHAPE, blur_shape);
+    coarsen(process, DETAIL_CALL_SITE, blur_call_site);
+    coarsen(process, DETAIL_MPI_ENTRY, blur_mpi_entry);
+    coarsen(process, DETAIL_MPI_PAIR, blur_mpi_pair);
+    /* Regions go too, as they do when the kernel's table is full. */
+    g_free(process__take_details(process, DETAIL_MPI_REGION, &count));
 }

@@ -5,84 +5,16 @@
 
 #include <inttypes.h>
 
-/* What the shapes of one routine come to. */
-struct variety {
-    uint64_t exact, total_ns;
-    bool bucketed, overflowed;
-};
-
-/* Routine -> struct variety. The caller owns the result. */
-static GHashTable *survey(const struct shape *shapes, unsigned count)
-{
-    GHashTable *varieties = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-
-    for (const struct shape *shape = shapes; count--; shape++) {
-        struct variety *variety = g_hash_table_lookup(varieties, GUINT_TO_POINTER(shape->routine));
-
-        if (!variety) {
-            variety = g_new0(struct variety, 1);
-            g_hash_table_insert(varieties, GUINT_TO_POINTER(shape->routine), variety);
-        }
-        amount__add(&variety->total_ns, shape->total_ns);
-        variety->exact += shape->kind == SHAPE_EXACT;
-        variety->bucketed |= shape->kind == SHAPE_BUCKETED;
-        variety->overflowed |= shape->kind == SHAPE_OTHER;
-    }
-    return varieties;
-}
-
-static struct shape bucket_of(const struct shape *shape)
-{
-    struct shape bucket = *shape;
-
-    bucket.kind = SHAPE_BUCKETED;
-    for (int i = 0; i < SHAPE_SIZES; i++)
-        bucket.sizes[i] = shape->sizes[i] ? 1ULL << (g_bit_storage(shape->sizes[i]) - 1) : 0;
-    return bucket;
-}
-
-uint64_t shape__bucket_end(uint64_t size)
-{
-    return amount__sum(size, amount__less(size, 1));
-}
-
-static bool is_minor(const struct shape *shape, const struct variety *variety)
-{
-    return shape->kind == SHAPE_EXACT && (variety->exact > FEW_SHAPES || variety->bucketed) &&
-           shape->total_ns <= variety->total_ns / MAJOR_SHAPE;
-}
-
-static void add_coarsened(struct process *to, const struct shape *shapes, unsigned count)
-{
-    g_autoptr(GHashTable) varieties = survey(shapes, count);
-
-    for (unsigned i = 0; i < count; i++) {
-        struct shape shape = shapes[i];
-
-        if (is_minor(&shape, g_hash_table_lookup(varieties, GUINT_TO_POINTER(shape.routine))))
-            shape = bucket_of(&shape);
-        process__add_detail(to, DETAIL_SHAPE, &shape);
-    }
-}
-
-void process__coarsen_shapes(struct process *process)
-{
-    unsigned count;
-    g_autofree struct shape *shapes = process__take_details(process, DETAIL_SHAPE, &count);
-
-    add_coarsened(process, shapes, count);
-}
-
 /* Each thread decides for itself what it keeps apart, so another may have put calls of this very
- * shape into a bucket. `recorded` has the shapes as they were before any coarsening here. */
+ * shape into a bucket. `recorded` has the shapes as they were before any went into buckets here. */
 static bool may_be_split(const struct shape *shape, const struct routine_summary *row,
-                         struct process *recorded, const struct variety *variety)
+                         struct process *recorded, bool overflowed)
 {
-    struct shape bucket = bucket_of(shape);
+    struct shape bucket = shape__bucket(shape);
 
     if (row->threads == 1 || shape->kind > SHAPE_BUCKETED)
         return false;
-    return variety->overflowed ||
+    return overflowed ||
            (shape->kind == SHAPE_EXACT && process__has_detail(recorded, DETAIL_SHAPE, &bucket));
 }
 
@@ -129,9 +61,12 @@ GArray *shapes__of_profile(const struct summary *whole)
     g_autofree const struct routine_summary **rows = summary__rows_by_routine(whole);
     unsigned count;
     const struct shape *shapes = process__details(recorded, DETAIL_SHAPE, &count);
-    g_autoptr(GHashTable) varieties = survey(shapes, count);
+    g_autofree bool *overflowed = g_new0(bool, whole->profile->routines->len + 1);
 
-    add_coarsened(shown, shapes, count);
+    for (unsigned i = 0; i < count; i++)
+        overflowed[shapes[i].routine] |= shapes[i].kind == SHAPE_OTHER;
+    process__add_details(shown, recorded);
+    process__bucket_shapes(shown);
     shapes = process__details(shown, DETAIL_SHAPE, &count);
     for (const struct shape *shape = shapes; count--; shape++) {
         const struct routine_summary *row = rows[shape->routine];
@@ -139,8 +74,7 @@ GArray *shapes__of_profile(const struct summary *whole)
         if (!row || (!shape->calls && !shape->total_ns))
             continue;
 
-        bool split = may_be_split(shape, row, recorded,
-                                  g_hash_table_lookup(varieties, GUINT_TO_POINTER(shape->routine)));
+        bool split = may_be_split(shape, row, recorded, overflowed[shape->routine]);
         struct shape_summary summary = summarize(shape, row, row->complete && !split);
         g_array_append_val(summaries, summary);
     }

@@ -3,8 +3,7 @@
 
 #include "profile/profile.h"
 
-/* Tells, before any work is done, whether profile__save could write there. Leaves nothing behind.
- */
+/* Whether profile__save could write there, to ask before any work. Leaves nothing behind. */
 bool profile__can_save(const char *path, GError **error);
 
 /* Replaces the file in one step; on failure the old one stays whole. */
@@ -15,3 +14,6 @@ struct profile *profile__load(const char *path, GError **error);
 
 /* The same, with every process packed as pack.h describes. */
 struct profile *profile__load_packed(const char *path, GError **error);
+
+/* The same for several files, merged. `paths` ends with NULL. */
+struct profile *profile__load_all(char *const *paths, GError **error);

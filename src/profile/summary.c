@@ -81,9 +81,9 @@ static struct library_sums *library_sums(struct builder *builder, uint32_t libra
 /* Merged runs may differ in it. */
 static uint64_t sample_period(const struct profile *profile, const struct process *process)
 {
-    if (process->run >= profile->runs->len)
-        return 0;
-    return ((const struct run *)profile->runs->pdata[process->run])->sample_ns;
+    const struct run *run = process__run(process, profile);
+
+    return run ? run->sample_ns : 0;
 }
 
 static void add_tally(struct builder *builder, const struct thread *thread, enum side side,
@@ -219,8 +219,8 @@ static void finish_sum(struct figure *sum, enum coverage coverage, uint64_t samp
         figure__add(sum, (struct figure){.quality = QUALITY_LOWER_BOUND});
     else if (coverage == COVERAGE_SAMPLED && !sum->sampled)
         figure__add(sum, (struct figure){0, sample_ns, QUALITY_ESTIMATE, true});
-    else if (sum->quality == QUALITY_ESTIMATE && figure__is_as_good_as_exact(*sum))
-        *sum = (struct figure){.ns = sum->ns};
+    else
+        figure__forgive_small_error(sum);
 }
 
 static void finish_library(struct summary *summary, const struct library_sums *sums)

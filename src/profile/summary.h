@@ -8,8 +8,8 @@ struct routine_summary {
     struct tally tally;     /* summed */
     bool complete;          /* every call was counted */
     uint64_t program_calls; /* those known to be the program's own */
-    uint64_t
-        dataless_calls; /* of MPI: those known to move no data; for a thread, no fewer than that */
+    /* Of MPI: those known to move no data; for a thread, no fewer than that. */
+    uint64_t dataless_calls;
     struct figure total, self, min, max;
     struct figure run_total, run_self; /* without worker threads: what shares are made of */
     /* Over the threads that used it. 0 and unknown once some of them were folded. */

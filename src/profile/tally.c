@@ -1,6 +1,6 @@
 /* What one thread measured and sampled. */
 #include "profile/amount.h"
-#include "profile/layout.h"
+#include "profile/process.h"
 
 struct tally *thread__tally(struct thread *thread, uint32_t routine)
 {
@@ -41,6 +41,20 @@ void sampled__add(struct sampled *sum, uint64_t weight_ns)
 void tally__add(struct tally *sum, const struct tally *part)
 {
     layout__add(RECORD_TALLY, sum, part);
+}
+
+void thread__add_times(struct thread *sum, const struct thread *part)
+{
+    for (guint i = 0; i < part->tallies->len; i++) {
+        const struct tally *tally = &g_array_index(part->tallies, struct tally, i);
+
+        tally__add(thread__tally(sum, tally->routine), tally);
+    }
+    for (guint i = 0; i < part->untied->len; i++) {
+        const struct library_time *untied = &g_array_index(part->untied, struct library_time, i);
+
+        sampled__join(thread__untied(sum, untied->library), &untied->time);
+    }
 }
 
 bool tally__is_used(const struct tally *tally)

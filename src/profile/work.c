@@ -1,7 +1,6 @@
 #include "profile/work.h"
 
 #include "profile/amount.h"
-#include "profile/mpi_launches.h"
 #include "profile/timeline.h"
 
 static const struct measure unknown = {.quality = QUALITY_UNKNOWN};

@@ -10,8 +10,8 @@ struct measure {
 };
 
 struct work {
-    struct measure
-        flops; /* a lower bound if some calls were not counted, sized or seen to return */
+    /* A lower bound if some calls were not counted, sized or seen to return. */
+    struct measure flops;
     struct measure gflops; /* per second */
 };
 
