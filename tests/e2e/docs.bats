@@ -11,47 +11,49 @@ setup() {
     cd "$ROOT" || return
 }
 
-prose() {
-    awk '/^```/ {fenced = !fenced; next} !fenced && !/^    /' "$1"
+# destinations PAGE...: each heading, as PAGE#ANCHOR in GitHub's spelling.
+destinations() {
+    awk '/^```/ {fenced = !fenced} !fenced && sub(/^#+ /, "") {
+        gsub(/[^A-Za-z0-9 _-]/, ""); gsub(/ /, "-"); print FILENAME "#" tolower($0)}' "$@"
 }
 
-# anchors PAGE: as GitHub makes them of headings.
-anchors() {
-    prose "$1" | sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}'
+# links PAGE...: where each local link leads, from the working directory.
+links() {
+    grep -HoP '\]\(\K(?!https?:)[^)]+' "$@" | sed -E 's|:#|#|; s|[^/]*:||' |
+        xargs realpath -m --relative-to=. | sort -u
 }
 
-# broken_links PAGE...
 broken_links() {
-    local page link file
-    for page; do
-        while read -r link; do
-            file=$(dirname "$page")/${link%%#*}
-            [[ $link != '#'* ]] || file=$page
-            [[ -e $file && ($link != *'#'* || $'\n'$(anchors "$file")$'\n' == *$'\n'${link#*#}$'\n'*) ]] ||
-                echo "$page: $link"
-        done < <(prose "$page" | grep -oP '\]\(\K(?!https?:)[^)]+')
-    done
+    local link
+    while read -r link; do
+        [ -e "$link" ] || echo "$link"
+    done < <(links "$@" | grep -vxFf <(destinations "$@"))
 }
 
-# takes OPTION [COMMAND]
+# takes COMMAND OPTION: the command is - for profiling.
 takes() {
-    [[ $("$PEAK" "${@:2}" --help "$1" 1 2>&1) != *'unknown option'* ]]
+    # shellcheck disable=SC2086
+    [[ $("$PEAK" ${1#-} --help "$2" 1 2>&1) != *'unknown option'* ]]
 }
 
-# unknown_options PAGE...: those in a command line of peak-bpf that its command does not take, and
-# those that begin a span of code and that no command or script takes.
+# uses PAGE...: the command and the option, for each option in a command line of peak-bpf.
+uses() {
+    grep -ohP '(^|[ `/])peak-bpf \K('"$COMMANDS"'|-)[^`|;#$>]*' "$@" |
+        awk '{for (i = 1; i <= NF && $i != "--"; i++) if ($i ~ /^-/) print ($1 ~ /^-/ ? "-" : $1), $i}' |
+        sort -u
+}
+
+# unknown_options PAGE...: those that their command does not take, and those that begin a span of
+# code and that no command or script takes.
 unknown_options() {
-    local line command option
-    while read -r line; do
-        command=$(grep -oP "^($COMMANDS)\b" <<<"$line") || true
-        while read -r option; do
-            takes "$option" ${command:+"$command"} || echo "${command:-peak-bpf} $option"
-        done < <(grep -oP '(^| )\K--?[a-z][a-z-]*' <<<"$line")
-    done < <(grep -ohP '(^|[ `/])peak-bpf \K('"$COMMANDS"'|-)[^`|;#$>]*' "$@" | sed 's/\(^\| \)-- .*//' | sort -u)
+    local command option
+    while read -r command option; do
+        takes "$command" "$option" || echo "$command $option"
+    done < <(uses "$@")
 
     while read -r option; do
-        for command in '' ${COMMANDS//|/ }; do
-            ! takes "$option" ${command:+"$command"} || continue 2
+        for command in - ${COMMANDS//|/ }; do
+            ! takes "$command" "$option" || continue 2
         done
         grep -qswe "$option" tools/* tests/run || echo "$option"
     done < <(grep -ohP '(^|[ (])`\K--[a-z][a-z-]*' "$@" | sort -u)
@@ -62,7 +64,7 @@ unknown_options() {
 
     cd "$BATS_TEST_TMPDIR"
     printf '%s\n' '## The `top` view' '[a](#the-top-view) [b](page.md#the-top) [c](none.md)' >page.md
-    same $'page.md: page.md#the-top\npage.md: none.md' "$(broken_links page.md)"
+    same $'none.md\npage.md#the-top' "$(broken_links page.md)"
 }
 
 @test "the README lists every page" {
