@@ -2,6 +2,7 @@
 #include "advice/views.h"
 #include "advice/whereabouts.h"
 #include "base/clock.h"
+#include "base/order.h"
 #include "profile/amount.h"
 
 /* A finding is trivial below these. Any two ranks wait a little for each other. */
@@ -30,8 +31,7 @@ static int by_order(const void *left, const void *right)
 {
     const struct rule *one = left, *other = right;
 
-    return (one->order > other->order) - (one->order < other->order)
-               ?: strcmp(one->file->name, other->file->name);
+    return ORDER(one->order, other->order) ?: strcmp(one->file->name, other->file->name);
 }
 
 /* struct rule: those that can run, in their order. */

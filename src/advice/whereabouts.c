@@ -1,6 +1,7 @@
 #include "advice/whereabouts.h"
 
 #include "advice/views.h"
+#include "base/order.h"
 #include "profile/amount.h"
 #include "profile/pack.h"
 
@@ -83,7 +84,7 @@ static void add_ranks(const GPtrArray *drafts, const struct profile *profile)
 
 static int ascending(const void *left, const void *right)
 {
-    return amount__larger_first(*(const int *)right, *(const int *)left);
+    return ORDER(*(const int *)left, *(const int *)right);
 }
 
 /* Of an array of integers that are not negative. */

@@ -1,5 +1,6 @@
 #include "monitor/archive.h"
 
+#include "base/plural.h"
 #include "monitor/allowance.h"
 #include "monitor/folder.h"
 #include "monitor/job.h"
@@ -309,7 +310,7 @@ bool archive__close(struct archive *archive, uint64_t patience_ns, GError **erro
     unsigned lost = g_hash_table_size(archive->records);
     if (lost)
         error__fail(error, "the latest work of %u job%s is not saved in '%s', for the reason above",
-                    lost, lost == 1 ? "" : "s", archive->directory);
+                    lost, plural(lost, "s"), archive->directory);
     g_hash_table_unref(archive->records);
     g_hash_table_unref(archive->refused);
     allowance__free(archive->allowance);

@@ -1,6 +1,6 @@
 #include "monitor/channel.h"
 
-#include "monitor/descriptor.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
 #include <linux/sockios.h>

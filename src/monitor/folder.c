@@ -1,7 +1,7 @@
 #include "monitor/folder.h"
 
 #include "base/clock.h"
-#include "monitor/descriptor.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>

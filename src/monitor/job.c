@@ -1,6 +1,7 @@
 #include "monitor/job.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 #include "profile/amount.h"
 #include "profile/reduce.h"
 
@@ -384,7 +385,7 @@ static int by_start(gconstpointer left, gconstpointer right)
     const struct process *one = *(struct process *const *)left;
     const struct process *other = *(struct process *const *)right;
 
-    return (one->from_ns > other->from_ns) - (one->from_ns < other->from_ns);
+    return ORDER(one->from_ns, other->from_ns);
 }
 
 /* The process that began last stands for those that were not seen. */

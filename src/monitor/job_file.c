@@ -1,7 +1,7 @@
 #include "monitor/job_file.h"
 
 #include "base/clock.h"
-#include "monitor/descriptor.h"
+#include "base/descriptor.h"
 #include "monitor/folder.h"
 #include "profile/amount.h"
 #include "profile/store.h"

@@ -1,5 +1,6 @@
 #include "report/advice_formats.h"
 
+#include "base/plural.h"
 #include "report/labels.h"
 
 #include <math.h>
@@ -104,7 +105,7 @@ void advice_text__write(const struct summary *summary, const struct advice *advi
         page__say(&page, "Found    ", "Nothing: no call of a target was recorded.");
     else
         page__say(&page, "Found    ", "%s finding%s in a run of %s, summed over threads and ranks.",
-                  count ? cell__count(count).text : "No", count == 1 ? "" : "s",
+                  count ? cell__count(count).text : "No", plural(count, "s"),
                   cell__time(advice->run_ns).text);
     for (guint i = 0; i < count; i++)
         write_finding(advice, i, &page, true);

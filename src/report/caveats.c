@@ -1,5 +1,7 @@
 #include "report/caveats.h"
 
+#include "base/order.h"
+#include "base/plural.h"
 #include "profile/costs.h"
 
 #include <math.h>
@@ -57,9 +59,7 @@ static int longest_routine_first(const void *left, const void *right, void *plac
     const struct gap *a = &(*(struct gap_group *const *)left)->gap;
     const struct gap *b = &(*(struct gap_group *const *)right)->gap;
 
-    if (place_of(a, places) != place_of(b, places))
-        return place_of(a, places) < place_of(b, places) ? -1 : 1;
-    return (a->from_ns > b->from_ns) - (a->from_ns < b->from_ns);
+    return ORDER(place_of(a, places), place_of(b, places)) ?: ORDER(a->from_ns, b->from_ns);
 }
 
 static const char *subject_of(const struct profile *profile, const struct gap *gap)
@@ -68,9 +68,7 @@ static const char *subject_of(const struct profile *profile, const struct gap *g
         return ((struct routine *)profile->routines->pdata[gap->routine])->name;
     if (gap->library == PROFILE_NONE)
         return "all routines";
-
-    const char *path = profile->libraries->pdata[gap->library], *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return basename(profile->libraries->pdata[gap->library]);
 }
 
 /* The caller owns the result. */
@@ -187,14 +185,14 @@ static void describe_probes(GString *text, const struct fixed_costs *fixed)
 {
     g_autofree char *copied = g_format_size_full(fixed->copied_bytes, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *plain = g_str_to_ascii(copied, "C");
-    const char *plural = fixed->probes == 1 ? "" : "s";
+    const char *ending = plural(fixed->probes, "s");
 
     if (fixed->arm_ns)
         g_string_append_printf(text, " Arming %s probe%s took %s", cell__count(fixed->probes).text,
-                               plural, cell__time(fixed->arm_ns).text);
+                               ending, cell__time(fixed->arm_ns).text);
     else
         g_string_append_printf(text, " Up to %s probe%s in place", cell__count(fixed->probes).text,
-                               plural);
+                               ending);
     if (fixed->leave_ns)
         g_string_append_printf(text, ", leaving %s", cell__time(fixed->leave_ns).text);
     if (fixed->exec_ns || fixed->copied_bytes)

@@ -1,4 +1,5 @@
 /* Two profiles side by side, for a terminal. */
+#include "base/plural.h"
 #include "report/formats.h"
 #include "report/labels.h"
 #include "report/page.h"
@@ -23,8 +24,8 @@ static void write_side(const struct summary *summary, struct page *page, const c
 
     page__say(page, lead, "%s", subject);
     page__say(page, "   ", "on %s, in %s process%s and %s thread%s", hosts,
-              cell__count(summary->processes).text, summary->processes == 1 ? "" : "es",
-              cell__count(summary->threads).text, summary->threads == 1 ? "" : "s");
+              cell__count(summary->processes).text, plural(summary->processes, "es"),
+              cell__count(summary->threads).text, plural(summary->threads, "s"));
     for (unsigned i = 0; i < MIN(summary->libraries->len, TOP_LIBRARIES); i++) {
         const struct library_summary *library = summary->libraries->pdata[i];
 

@@ -2,6 +2,7 @@
 #include "report/html_parts.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 #include "profile/mpi_rank.h"
 #include "web/roster.h"
 
@@ -57,7 +58,7 @@ static void write_tiles(const struct html *html)
     const struct mpi_spread *share = &totals->share;
     const struct mpi_launch *launch = mpi->launches->pdata[mpi_launches__largest(mpi->launches)];
     struct label hosts = label__of("%s, on %u host%s", launch->library ?: "MPI", launch->hosts,
-                                   launch->hosts == 1 ? "" : "s");
+                                   plural(launch->hosts, "s"));
     struct label time = quantity__text(html__time(totals->traffic.time));
     struct label sent = quantity__text(html__traffic(mpi->sent.bytes, UNIT_BYTES));
     struct label calls = quantity__text(html__traffic(totals->traffic.calls, UNIT_COUNT));

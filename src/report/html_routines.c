@@ -2,6 +2,7 @@
 #include "report/html_parts.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 
 #include <math.h>
 
@@ -163,7 +164,7 @@ static void write_histogram(const struct html *html, const struct routine_summar
                                               .tip = name_bucket(i)});
     }
     chart__finish(chart, row->routine->name,
-                  all_timed ? label__of("%s call%s", calls.text, tally->calls == 1 ? "" : "s").text
+                  all_timed ? label__of("%s call%s", calls.text, plural(tally->calls, "s")).text
                             : label__of("%s timed, of %s calls", timed.text, calls.text).text,
                   html->out);
 }

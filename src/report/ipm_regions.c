@@ -1,5 +1,6 @@
 #include "report/ipm_regions.h"
 
+#include "base/order.h"
 #include "profile/amount.h"
 #include "profile/pack.h"
 
@@ -103,9 +104,7 @@ static int compare_parts(gconstpointer left, gconstpointer right)
 {
     const struct part *one = left, *other = right;
 
-    if (one->region != other->region)
-        return one->region < other->region ? -1 : 1;
-    return (one->routine + 1 > other->routine + 1) - (one->routine + 1 < other->routine + 1);
+    return ORDER(one->region, other->region) ?: ORDER(one->routine + 1, other->routine + 1);
 }
 
 static void take_from(struct part *whole, const struct part *part)

@@ -1,5 +1,7 @@
 #include "report/labels.h"
 
+#include "base/text.h"
+
 #define LONGEST_SUBJECT 200
 
 /* How many bytes of a long text to show, without cutting a character in two. */
@@ -61,7 +63,7 @@ char *labels__of_spellings(const GPtrArray *rows)
         char *name = ((const struct routine_summary *)rows->pdata[i])->routine->name;
 
         if (g_hash_table_add(seen, name))
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", name);
+            text__add_item(text, name);
     }
     return g_string_free(text, FALSE);
 }

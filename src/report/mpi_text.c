@@ -1,6 +1,7 @@
 /* MPI's part of the text report: for each launch a banner, and tables under it. */
 #include "report/mpi.h"
 
+#include "base/plural.h"
 #include "report/mpi_cells.h"
 
 #define TOP_LAUNCHES 10
@@ -9,11 +10,6 @@
 #define TOP_REGIONS 8
 #define LONGEST_COMMAND 200      /* characters */
 #define LAST_DATE 253402300799.0 /* the end of the year 9999 */
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static guint rows_shown(guint rows, guint top, bool all)
 {
@@ -94,8 +90,8 @@ static void write_banner(const struct mpi_summary *summary, guint index, struct 
     if (launch->size && launch->size != launch->processes)
         g_string_append_printf(who, " of %s", cell__count(launch->size).text);
     g_string_append_printf(who, " rank%s on %s node%s (%s%s)",
-                           plural(MAX(launch->size, launch->processes)),
-                           cell__count(launch->hosts).text, plural(launch->hosts),
+                           plural(MAX(launch->size, launch->processes), "s"),
+                           cell__count(launch->hosts).text, plural(launch->hosts, "s"),
                            first->host ?: "?", launch->hosts > 1 ? ", ..." : "");
     if (launch->job)
         g_string_append_printf(who, ", job %s", launch->job);
@@ -307,8 +303,8 @@ static void write_region(const struct mpi_region_summary *region, struct page *p
 {
     fputc('\n', page->out);
     page__say(page, "Region     ", "%s, entered %s time%s by %s rank%s", region->name,
-              mpi_cell__calls(page, region->entries).text, plural(region->entries.value),
-              mpi_cell__calls(page, region->ranks).text, plural(region->ranks.value));
+              mpi_cell__calls(page, region->entries).text, plural(region->entries.value, "s"),
+              mpi_cell__calls(page, region->ranks).text, plural(region->ranks.value, "s"));
     finish_table(start_spreads(page, "Per rank", &region->totals), page, 0);
     write_calls(&region->totals, page, true);
 }

@@ -177,7 +177,7 @@ void page__legend(const struct page *page, const char *more)
 
     for (enum quality quality = QUALITY_ESTIMATE; quality <= QUALITY_UNKNOWN; quality++)
         if (page->marks & 1U << quality)
-            g_string_append_printf(legend, "%s%s", legend->len ? ", " : "", meanings[quality]);
+            text__add_item(legend, meanings[quality]);
     g_string_append(legend, legend->len ? "; the rest is exact." : "All figures are exact.");
     fputc('\n', page->out);
     page__say(page, "", "%s%s", legend->str, more);

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/text.h"
 #include "report/formats.h"
 #include "report/html.h"
 #include "report/ipm_xml.h"
@@ -34,7 +35,7 @@ const struct report_format *report__format(const char *name, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (!g_ascii_strcasecmp(name, formats[i].name))
             return &formats[i];
-        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
+        text__add_item(names, formats[i].name);
     }
     error__usage(error, "--format: '%s' is not one of %s", name, names->str);
     return NULL;

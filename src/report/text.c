@@ -1,4 +1,5 @@
 /* The text report's head and tables. */
+#include "base/plural.h"
 #include "profile/balance.h"
 #include "profile/owners.h"
 #include "report/advice_formats.h"
@@ -27,11 +28,6 @@ enum routine_column {
     RATE,
     FLOPS
 };
-
-static const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
 
 static void write_head(const struct summary *summary, struct page *page)
 {

@@ -1,6 +1,7 @@
 #include "scale/conduct.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 #include "scale/forecast.h"
 #include "scale/imprint.h"
 #include "scale/pattern.h"
@@ -235,7 +236,7 @@ static void announce(const struct state *state, guint index)
         g_string_append_printf(what, " at %s", level_names[step->level]);
     if (step->threads)
         g_string_append_printf(what, " with %u thread%s", step->threads,
-                               step->threads > 1 ? "s" : "");
+                               plural(step->threads, "s"));
     if (step->threads && size_of(state, step))
         g_string_append_printf(what, ", size %" PRIu64, size_of(state, step));
     *progress =

@@ -1,7 +1,8 @@
 #include "scale/config.h"
 
+#include "base/input.h"
+
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -167,18 +168,13 @@ struct config *config__parse(const char *path, const char *text, size_t length, 
 
 struct config *config__read(const char *path, GError **error)
 {
-    const size_t room = ((size_t)CONFIG_MOST_KIB << 10) + 1;
-    g_autofree char *text = g_malloc(room);
-    FILE *file = fopen(path, "re");
-    size_t length = file ? fread(text, 1, room, file) : 0;
-    bool is_read = file && !ferror(file);
+    g_autoptr(GString) text = input__read(path, (size_t)CONFIG_MOST_KIB << 10);
 
-    if (!is_read)
-        error__fail(error, "cannot read %s: %s; name the configuration with -c", path,
-                    g_strerror(errno));
-    if (file)
-        fclose(file);
-    return is_read ? config__parse(path, text, length, error) : NULL;
+    if (text)
+        return config__parse(path, text->str, text->len, error);
+    error__fail(error, "cannot read %s: %s; name the configuration with -c", path,
+                g_strerror(errno));
+    return NULL;
 }
 
 static bool is_in(const struct entry *entry, const char *section)

@@ -1,5 +1,6 @@
 #include "scale/hot.h"
 
+#include "base/order.h"
 #include "scale/sources.h"
 
 #define MOST_SPOTS 12
@@ -73,10 +74,8 @@ static void add_file(struct tallies *lines, const char *file, const GArray *offs
 
 static int hottest_first(gconstpointer left, gconstpointer right)
 {
-    uint64_t a = (*(struct hot_spot *const *)left)->samples;
-    uint64_t b = (*(struct hot_spot *const *)right)->samples;
-
-    return (a < b) - (a > b);
+    return ORDER((*(struct hot_spot *const *)right)->samples,
+                 (*(struct hot_spot *const *)left)->samples);
 }
 
 static GPtrArray *keep_hottest(struct tallies *tallies, uint64_t samples, bool needs_source)

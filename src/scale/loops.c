@@ -1,5 +1,7 @@
 #include "scale/loops.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 #define REMARK                                                                                     \
@@ -96,7 +98,7 @@ static int by_place(gconstpointer left, gconstpointer right)
 {
     const struct loop *a = *(struct loop *const *)left, *b = *(struct loop *const *)right;
 
-    return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
+    return strcmp(a->file, b->file) ?: ORDER(a->line, b->line);
 }
 
 GPtrArray *loops__parse(const char *output)

@@ -1,6 +1,7 @@
 #include "scale/parts.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 #include "profile/pack.h"
 #include "report/html_parts.h"
 
@@ -343,8 +344,7 @@ static int worst_first(gconstpointer left, gconstpointer right, void *threads)
     double more = quantity__extent(part__lost(b, *(unsigned *)threads)) -
                   quantity__extent(part__lost(a, *(unsigned *)threads));
 
-    more = more ?: longest_time(b) - longest_time(a);
-    return (more > 0) - (more < 0);
+    return ORDER(more, 0) ?: ORDER(longest_time(b), longest_time(a));
 }
 
 void parts__sort(GPtrArray *parts, unsigned threads)

@@ -1,6 +1,7 @@
 /* The order of the sections, and those on the study as a whole. */
 #include "scale/present.h"
 
+#include "base/plural.h"
 #include "scale/sections.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ struct label section__setting(unsigned threads, uint64_t size)
 
     if (!threads)
         return label__of("%s", size ? problem.text + 1 : "as it is given");
-    return label__of("%u thread%s%s", threads, threads > 1 ? "s" : "", problem.text);
+    return label__of("%u thread%s%s", threads, plural(threads, "s"), problem.text);
 }
 
 struct label section__figure(double value, enum unit unit)

@@ -1,6 +1,7 @@
 /* The sections on parts of the program's code. */
 #include "scale/sections.h"
 
+#include "base/order.h"
 #include "scale/loops.h"
 
 #include <math.h>
@@ -12,9 +13,7 @@
 
 static const char *file_name(const char *path)
 {
-    const char *slash = path ? strrchr(path, '/') : NULL;
-
-    return slash ? slash + 1 : path;
+    return path ? basename(path) : NULL;
 }
 
 static struct label place_of(const char *source, unsigned line)
@@ -159,7 +158,7 @@ static int nearest_first(gconstpointer left, gconstpointer right, void *hot)
     unsigned a = distance_to_heat(*(struct loop *const *)left, hot);
     unsigned b = distance_to_heat(*(struct loop *const *)right, hot);
 
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 void section__loops(struct writer *writer, const struct study *study)

@@ -1,5 +1,6 @@
 #include "top/history.h"
 
+#include "base/order.h"
 #include "profile/amount.h"
 #include "top/effort.h"
 
@@ -177,10 +178,8 @@ static void start_interval(struct entry *entry)
 
 static int oldest_first(const void *left, const void *right)
 {
-    uint64_t a = (*(struct entry *const *)left)->snapshot;
-    uint64_t b = (*(struct entry *const *)right)->snapshot;
-
-    return (a > b) - (a < b);
+    return ORDER((*(struct entry *const *)left)->snapshot,
+                 (*(struct entry *const *)right)->snapshot);
 }
 
 /* Folds the oldest ended processes into their jobs, or the oldest of those into one entry. */

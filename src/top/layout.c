@@ -1,6 +1,7 @@
 #include "top/layout.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 #include "base/text.h"
 #include "report/page.h"
 
@@ -53,14 +54,14 @@ static void describe_scope(GString *line, const struct history *history)
         running += ((struct entry *)history->entries->pdata[i])->spans[SPAN_WHOLE]->running;
     g_string_printf(line, "Top   %" PRIu64 ":%02u:%02u, %u process%s on %s: %s", seconds / 3600,
                     (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60), running,
-                    running == 1 ? "" : "es", run->host ?: "?", run->subject ?: "?");
+                    plural(running, "es"), run->host ?: "?", run->subject ?: "?");
 }
 
 static void describe_cost(GString *line, const struct history *history,
                           const struct summary *recent)
 {
     g_string_printf(line, "Cost  %s probe%s", cell__count(history->health.probes).text,
-                    history->health.probes == 1 ? "" : "s");
+                    plural(history->health.probes, "s"));
     if (!has_interval(history))
         return;
 
@@ -135,13 +136,6 @@ char *layout__head(const struct history *history)
     return g_string_free(text, FALSE);
 }
 
-static const char *file_of(const struct view_row *row)
-{
-    const char *slash = strrchr(row->library, '/');
-
-    return slash ? slash + 1 : row->library;
-}
-
 /* The caller owns the result. */
 static char *command_of(const struct view_row *row)
 {
@@ -156,7 +150,7 @@ char *layout__title(const struct view_row *row, enum view view)
     g_autofree char *title = NULL;
 
     if (view == VIEW_ROUTINE)
-        title = g_strdup_printf("%s in %s", row->name ?: "untied time", file_of(row));
+        title = g_strdup_printf("%s in %s", row->name ?: "untied time", basename(row->library));
     else if (view == VIEW_PROCESS && process->pid)
         title = g_strdup_printf("pid %d (%s)", process->pid, process->comm ?: "?");
     else if (view == VIEW_PROCESS)
@@ -208,7 +202,7 @@ static void add_labels(struct table *table, const struct view_row *row, enum vie
         add_number(table, process->rank >= 0, process->rank);
     } else {
         table__add(table, row->name ?: UNTIED);
-        add_label(table, file_of(row));
+        add_label(table, basename(row->library));
         table__add(table, "");
         table__add(table, "");
     }

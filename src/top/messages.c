@@ -1,11 +1,11 @@
 #include "top/messages.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -61,23 +61,6 @@ int messages__fd(const struct messages *messages)
     return messages->reader;
 }
 
-int messages__write(int fd, const char *text)
-{
-    for (size_t left = strlen(text); left;) {
-        ssize_t written = write(fd, text, left);
-
-        if (written >= 0) {
-            text += written;
-            left -= written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
-        } else if (errno != EINTR) {
-            return errno;
-        }
-    }
-    return 0;
-}
-
 static void take_in(struct messages *messages)
 {
     GString *text = messages->unfinished;
@@ -110,7 +93,7 @@ void messages__pass_on(struct messages *messages, bool screen_is_held)
                                           messages->dropped));
     messages->dropped = 0;
     for (char *line; (line = g_queue_pop_head(&messages->waiting)); g_free(line))
-        messages__write(messages->original, line);
+        descriptor__write(messages->original, line, strlen(line));
 }
 
 const char *messages__latest(const struct messages *messages)

@@ -20,6 +20,3 @@ void messages__pass_on(struct messages *messages, bool screen_is_held);
 
 /* The last line, safe for a terminal, if it is recent; else NULL. Valid until the next call. */
 const char *messages__latest(const struct messages *messages);
-
-/* Writes all of the text, however long that takes. Returns 0 or an errno. */
-int messages__write(int fd, const char *text);

@@ -1,5 +1,6 @@
 #include "top/presenter.h"
 
+#include "base/descriptor.h"
 #include "top/layout.h"
 #include "top/messages.h"
 #include "top/screen.h"
@@ -61,7 +62,7 @@ static void print_table(struct presenter *presenter, bool last)
 
     g_autofree char *text =
         layout__plain(presenter->history, &query, size.ws_col ?: UNLIMITED_WIDTH);
-    int failure = messages__write(STDOUT_FILENO, text);
+    int failure = -descriptor__write(STDOUT_FILENO, text, strlen(text));
 
     if (failure) {
         presenter->failure = failure == EPIPE ? 0 : failure;

@@ -1,5 +1,6 @@
 #include "top/rows.h"
 
+#include "base/order.h"
 #include "profile/amount.h"
 
 #include <string.h>
@@ -262,9 +263,7 @@ static double value_of(const struct view_row *row, enum sort sort)
 
 static int compare_values(const struct view_row *one, const struct view_row *other, enum sort sort)
 {
-    double a = value_of(one, sort), b = value_of(other, sort);
-
-    return (a < b) - (a > b);
+    return ORDER(value_of(other, sort), value_of(one, sort));
 }
 
 static const char *name_of(const struct view_row *row, enum view view)

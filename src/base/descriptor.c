@@ -1,6 +1,7 @@
-#include "monitor/descriptor.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 int descriptor__write(int fd, const void *bytes, size_t size)
@@ -8,7 +9,9 @@ int descriptor__write(int fd, const void *bytes, size_t size)
     for (size_t done = 0; done < size;) {
         ssize_t written = write(fd, (const char *)bytes + done, size - done);
 
-        if (written < 0 && errno != EINTR)
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        else if (written < 0 && errno != EINTR)
             return -errno;
         done += MAX(written, 0);
     }

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Returns 0 or a negative errno. */
+/* Writes all of it, however long that takes. Returns 0 or a negative errno. */
 int descriptor__write(int fd, const void *bytes, size_t size);
 
 /* For a file in memory that nobody changes. The caller owns the result; NULL means an error. */
