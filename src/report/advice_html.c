@@ -14,10 +14,10 @@ static void add_entry(GString *out, const char *term, const char *text)
 static void write_loss(GString *out, struct figure lost, uint64_t run_ns)
 {
     g_string_append(out, "<dt>Time lost</dt><dd>");
-    quantity__write(html__time(lost), out);
+    quantity__write(quantity__time(lost), out);
     if (lost.quality != QUALITY_UNKNOWN) {
         markup__add(out, " (%s), ", advice_text__basis(lost));
-        quantity__write(html__share(lost, run_ns), out);
+        quantity__write(quantity__share(lost, run_ns), out);
         g_string_append(out, " of the run");
     }
     g_string_append(out, "</dd>");

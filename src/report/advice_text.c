@@ -95,9 +95,8 @@ static void write_finding(const struct advice *advice, guint place, struct page 
 void advice_text__write(const struct summary *summary, const struct advice *advice, int width,
                         FILE *out)
 {
-    struct page page = {out, MAX(width, NARROWEST), 0};
-    g_autofree char *subject =
-        labels__of_runs(summary->profile, offsetof(struct run, subject), "; ");
+    struct page page = page__on(out, width);
+    g_autofree char *subject = labels__of_subjects(summary->profile);
     guint count = advice->findings->len;
 
     page__say(&page, "Advice   ", "%s", subject);

@@ -5,19 +5,14 @@
 
 static const char *const keys[SIDES_COMPARED] = {"a", "b"};
 
-static void write_runs_text(struct stream *stream, const char *key, const struct profile *profile,
-                            size_t field)
-{
-    g_autofree char *text = labels__of_runs(profile, field, "; ");
-
-    stream__text(stream, key, text);
-}
-
 static void write_profile(struct stream *stream, const char *key, const struct summary *summary)
 {
+    g_autofree char *subject = labels__of_subjects(summary->profile);
+    g_autofree char *targets = labels__of_targets(summary->profile);
+
     stream__open(stream, key, '{');
-    write_runs_text(stream, "subject", summary->profile, offsetof(struct run, subject));
-    write_runs_text(stream, "targets", summary->profile, offsetof(struct run, targets));
+    stream__text(stream, "subject", subject);
+    stream__text(stream, "targets", targets);
     stream__seconds(stream, "wall_s", summary->wall_ns);
     stream__count(stream, "processes", summary->processes);
     stream__count(stream, "threads", summary->threads);

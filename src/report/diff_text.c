@@ -3,6 +3,7 @@
 #include "report/formats.h"
 #include "report/labels.h"
 #include "report/page.h"
+#include "report/table.h"
 
 #define TOP_ROUTINES 20
 #define TOP_LIBRARIES 3
@@ -10,7 +11,7 @@
 
 static const char *const letters[SIDES_COMPARED] = {"A", "B"};
 
-struct sheet {
+struct diff {
     struct page page;
     bool any_within_error, any_absent;
 };
@@ -19,8 +20,8 @@ static void write_side(const struct summary *summary, struct page *page, const c
 {
     const struct profile *profile = summary->profile;
     g_autofree char *lead = g_strdup_printf("%s  ", letter);
-    g_autofree char *subject = labels__of_runs(profile, offsetof(struct run, subject), "; ");
-    g_autofree char *hosts = labels__of_runs(profile, offsetof(struct run, host), ", ");
+    g_autofree char *subject = labels__of_subjects(profile);
+    g_autofree char *hosts = labels__of_hosts(profile);
 
     page__say(page, lead, "%s", subject);
     page__say(page, "   ", "on %s, in %s process%s and %s thread%s", hosts,
@@ -33,46 +34,45 @@ static void write_side(const struct summary *summary, struct page *page, const c
     }
 }
 
-static void add_ratio(struct table *table, struct sheet *sheet, struct ratio ratio)
+static void add_ratio(struct table *table, struct diff *diff, struct ratio ratio)
 {
     bool absent = ratio.verdict >= VERDICT_ONLY_FIRST;
     bool within_error = ratio.verdict == VERDICT_WITHIN_ERROR;
-    struct cell value = absent ? (struct cell){""} : page__measure(&sheet->page, ratio.measure);
+    struct cell value = absent ? (struct cell){""} : page__measure(&diff->page, ratio.measure);
     g_autofree char *bracketed = g_strdup_printf("(%s)", value.text);
 
-    sheet->any_absent |= absent;
-    sheet->any_within_error |= within_error;
+    diff->any_absent |= absent;
+    diff->any_within_error |= within_error;
     table__add(table, within_error ? bracketed : value.text);
 }
 
-static void add_times(struct table *table, struct sheet *sheet, const char *name,
-                      struct figure first, struct figure second)
+static void add_times(struct table *table, struct diff *diff, const char *name, struct figure first,
+                      struct figure second)
 {
     table__add(table, name);
-    table__add(table, page__figure(&sheet->page, first).text);
-    table__add(table, page__figure(&sheet->page, second).text);
-    add_ratio(table, sheet, ratio__of(first, second));
+    table__add(table, page__figure(&diff->page, first).text);
+    table__add(table, page__figure(&diff->page, second).text);
+    add_ratio(table, diff, ratio__of(first, second));
 }
 
-static void write_totals(const struct summary *const *sides, struct sheet *sheet)
+static void write_totals(const struct summary *const *sides, struct diff *diff)
 {
     struct table *table = table__new((const char *[]){"In all", "A", "B", "B/A", NULL}, 0, 4);
     struct work work[] = {work__of_profile(sides[0]), work__of_profile(sides[1])};
 
-    add_times(table, sheet, "time observed", (struct figure){.ns = sides[0]->wall_ns},
+    add_times(table, diff, "time observed", (struct figure){.ns = sides[0]->wall_ns},
               (struct figure){.ns = sides[1]->wall_ns});
-    add_times(table, sheet, "in the libraries", sides[0]->inside, sides[1]->inside);
+    add_times(table, diff, "in the libraries", sides[0]->inside, sides[1]->inside);
     if (MIN(work[0].flops.quality, work[1].flops.quality) != QUALITY_UNKNOWN) {
         table__add(table, "flops");
-        table__add(table, page__flops(&sheet->page, work[0].flops).text);
-        table__add(table, page__flops(&sheet->page, work[1].flops).text);
+        table__add(table, page__flops(&diff->page, work[0].flops).text);
+        table__add(table, page__flops(&diff->page, work[1].flops).text);
         table__add(table, "");
     }
-    fputc('\n', sheet->page.out);
-    table__finish(table, &sheet->page);
+    table__finish(table, &diff->page);
 }
 
-static void add_routine(struct table *table, struct sheet *sheet,
+static void add_routine(struct table *table, struct diff *diff,
                         const struct compared_routine *routine)
 {
     struct cell calls[] = {{"-"}, {"-"}}, times[] = {{"-"}, {"-"}}, rates[] = {{""}, {""}};
@@ -82,21 +82,21 @@ static void add_routine(struct table *table, struct sheet *sheet,
 
         if (!routine->sides[side].rows->len)
             continue;
-        calls[side] = page__calls(&sheet->page, sum->tally.calls, sum->complete);
-        times[side] = page__figure(&sheet->page, sum->total);
-        rates[side] = page__rate(&sheet->page, work__of_routine(sum));
+        calls[side] = page__calls(&diff->page, sum->tally.calls, sum->complete);
+        times[side] = page__figure(&diff->page, sum->total);
+        rates[side] = page__rate(&diff->page, work__of_routine(sum));
     }
     table__add(table, routine->name);
     table__add(table, calls[0].text);
     table__add(table, calls[1].text);
     table__add(table, times[0].text);
     table__add(table, times[1].text);
-    add_ratio(table, sheet, routine->ratio);
+    add_ratio(table, diff, routine->ratio);
     table__add(table, rates[0].text);
     table__add(table, rates[1].text);
 }
 
-static void write_routines(const GPtrArray *routines, unsigned shown, struct sheet *sheet)
+static void write_routines(const GPtrArray *routines, unsigned shown, struct diff *diff)
 {
     enum {
         NAME,
@@ -118,11 +118,10 @@ static void write_routines(const GPtrArray *routines, unsigned shown, struct she
     table__spare(table, CALLS_B);
     table__spare(table, CALLS_A);
     for (unsigned i = 0; i < shown; i++)
-        add_routine(table, sheet, routines->pdata[i]);
-    fputc('\n', sheet->page.out);
-    table__finish(table, &sheet->page);
+        add_routine(table, diff, routines->pdata[i]);
+    table__finish(table, &diff->page);
     if (shown < routines->len)
-        page__say(&sheet->page, "", "... and %u more; --all lists them.", routines->len - shown);
+        page__say(&diff->page, "", "... and %u more; --all lists them.", routines->len - shown);
 }
 
 /* Says which spellings stand behind the rows that are named for their family. */
@@ -144,10 +143,8 @@ static void write_spellings(const GPtrArray *routines, unsigned shown, const str
 
 static void write_cautions(const struct summary *const *sides, const struct page *page)
 {
-    g_autofree char *first =
-        labels__of_runs(sides[0]->profile, offsetof(struct run, targets), "; ");
-    g_autofree char *second =
-        labels__of_runs(sides[1]->profile, offsetof(struct run, targets), "; ");
+    g_autofree char *first = labels__of_targets(sides[0]->profile);
+    g_autofree char *second = labels__of_targets(sides[1]->profile);
     bool first_has_gaps = gaps__worst(sides[0]->gaps) != COVERAGE_FULL;
     bool second_has_gaps = gaps__worst(sides[1]->gaps) != COVERAGE_FULL;
 
@@ -167,25 +164,25 @@ static void write_cautions(const struct summary *const *sides, const struct page
 void diff_text__write(const struct comparison *comparison, const struct report_options *options,
                       FILE *out)
 {
-    struct sheet sheet = {.page = {out, MAX(options->width, NARROWEST), 0}};
+    struct diff diff = {.page = page__on(out, options->width)};
     const GPtrArray *routines = comparison->routines;
     unsigned shown =
         options->all || routines->len <= TOP_ROUTINES + 2 ? routines->len : TOP_ROUTINES;
 
     for (int side = 0; side < SIDES_COMPARED; side++)
-        write_side(comparison->sides[side], &sheet.page, letters[side]);
-    write_totals(comparison->sides, &sheet);
+        write_side(comparison->sides[side], &diff.page, letters[side]);
+    write_totals(comparison->sides, &diff);
     if (shown)
-        write_routines(routines, shown, &sheet);
+        write_routines(routines, shown, &diff);
     else
         fputs("\nNeither profile has a call of a target.\n", out);
 
     g_autofree char *more =
         g_strconcat(" B/A is below 1 where B took less time.",
-                    sheet.any_within_error ? " ( ): the difference is within the errors." : "",
-                    sheet.any_absent ? " -: no call was recorded." : "", NULL);
-    page__legend(&sheet.page, more);
+                    diff.any_within_error ? " ( ): the difference is within the errors." : "",
+                    diff.any_absent ? " -: no call was recorded." : "", NULL);
+    page__legend(&diff.page, more);
     fputc('\n', out);
-    write_spellings(routines, shown, &sheet.page);
-    write_cautions(comparison->sides, &sheet.page);
+    write_spellings(routines, shown, &diff.page);
+    write_cautions(comparison->sides, &diff.page);
 }

@@ -1,7 +1,7 @@
-#include "report/html.h"
-
+/* The report as one web page that needs no other file. */
 #include "report/advice_formats.h"
 #include "report/caveats.h"
+#include "report/formats.h"
 #include "report/html_parts.h"
 #include "report/labels.h"
 
@@ -25,8 +25,7 @@ void html__write(const struct summary *summary, const struct report_options *opt
     struct document *document = document__new();
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) clashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *subject =
-        labels__of_runs(summary->profile, offsetof(struct run, subject), "; ");
+    g_autofree char *subject = labels__of_subjects(summary->profile);
     g_autoptr(GPtrArray) caveats = caveats__list(summary);
     struct html html = {summary, mpi, caveats, document, document->body, places, clashes};
 
@@ -42,6 +41,5 @@ void html__write(const struct summary *summary, const struct report_options *opt
     html_gaps__write(&html);
     advice_html__write_top(&html, options->rules);
     document__finish(document, "profile", subject, out);
-    if (mpi)
-        mpi_summary__free(mpi);
+    mpi_summary__free(mpi);
 }

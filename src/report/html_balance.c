@@ -45,18 +45,18 @@ static void add_member(struct crowd *crowd, guint position, const char *name,
         const struct library_summary *row = member->libraries->pdata[i];
 
         quantity__add(&times[html__colour(crowd->html, row->path)],
-                      html__time(is_worker ? row->workers : row->time));
+                      quantity__time(is_worker ? row->workers : row->time));
         if (is_worker)
             figure__add(&sum, row->workers);
     }
     if (!member->libraries->len)
-        times[0] = html__time(member->inside);
+        times[0] = quantity__time(member->inside);
     if (crowd->roster) {
         roster__add(crowd->roster, position, name, times);
     } else {
         struct bar bar = {label__of("%s%s", name, is_worker ? " (worker)" : ""), COLOUR_OTHER,
-                          html__time(sum),
-                          html__share(sum, is_worker ? member->wall_ns : member->run_ns)};
+                          quantity__time(sum),
+                          quantity__share(sum, is_worker ? member->wall_ns : member->run_ns)};
 
         g_array_append_val(crowd->bars, bar);
     }
@@ -174,9 +174,9 @@ static void add_spread(struct sheet *sheet, const struct spread *spread, bool wi
     g_autofree char *slowest = labels__of_process(spread->slowest, with_host);
     enum quality worse = MAX(spread->max.quality, spread->mean.quality);
 
-    sheet__quantity(sheet, html__time(spread->min));
-    sheet__quantity(sheet, html__time(spread->mean));
-    sheet__quantity(sheet, html__time(spread->max));
+    sheet__quantity(sheet, quantity__time(spread->min));
+    sheet__quantity(sheet, quantity__time(spread->mean));
+    sheet__quantity(sheet, quantity__time(spread->max));
     /* The ratio of two bounds is no bound. */
     sheet__quantity(sheet,
                     quantity__of((double)spread->max.ns / (double)spread->mean.ns, UNIT_NUMBER,
@@ -239,8 +239,8 @@ static void write_thread_spreads(const struct html *html)
         html__routine_cell(html, &sheet, row->routine, 0);
         sheet__quantity(&sheet, quantity__of((double)row->threads, UNIT_COUNT,
                                              row->threads ? QUALITY_EXACT : QUALITY_UNKNOWN));
-        sheet__quantity(&sheet, html__time(row->thread_min));
-        sheet__quantity(&sheet, html__time(row->thread_max));
+        sheet__quantity(&sheet, quantity__time(row->thread_min));
+        sheet__quantity(&sheet, quantity__time(row->thread_max));
     }
     sheet__end(&sheet);
 }

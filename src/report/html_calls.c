@@ -18,9 +18,9 @@ static const struct call_edge *edge_at(const GArray *tree, guint index)
 static void add_part(const struct html *html, struct sheet *sheet, const struct call_part *part,
                      double longest)
 {
-    sheet__bar(sheet, html__time(part->time), longest,
+    sheet__bar(sheet, quantity__time(part->time), longest,
                html__routine_colour(html, part->row->routine));
-    sheet__quantity(sheet, html__count(part->calls, part->complete));
+    sheet__quantity(sheet, quantity__count(part->calls, part->complete));
 }
 
 static int longest_first(gconstpointer left, gconstpointer right)
@@ -38,7 +38,7 @@ static double time_to_beat(const GArray *tree)
     for (guint i = 0; i < tree->len; i++)
         g_array_append_vals(times, &edge_at(tree, i)->part.time.ns, 1);
     g_array_sort(times, longest_first);
-    return html__span(g_array_index(times, uint64_t, FEWEST_EDGES - 1)).value;
+    return quantity__span(g_array_index(times, uint64_t, FEWEST_EDGES - 1)).value;
 }
 
 /* The entries of `least` seconds or more, those whose time is in doubt, and all above them. The
@@ -52,7 +52,7 @@ static GPtrArray *prune(const GArray *tree, double least)
     for (guint i = tree->len; i-- > 0;) {
         const struct call_edge *edge = edge_at(tree, i);
 
-        wanted[i] = edge->depth < next_depth || html__time(edge->part.time).value >= least ||
+        wanted[i] = edge->depth < next_depth || quantity__time(edge->part.time).value >= least ||
                     edge->part.time.quality == QUALITY_UNKNOWN;
         if (wanted[i])
             next_depth = edge->depth;
@@ -77,7 +77,7 @@ static void write_tree(const struct html *html, const GArray *tree)
     double longest = 0;
 
     for (guint i = 0; i < tree->len; i++) {
-        longest = MAX(longest, html__time(edge_at(tree, i)->part.time).value);
+        longest = MAX(longest, quantity__time(edge_at(tree, i)->part.time).value);
         has_remarks = has_remarks || *remark_on(edge_at(tree, i)).text;
     }
 
@@ -130,7 +130,7 @@ static void write_callers(const struct html *html, const GArray *callers)
         html__routine_cell(html, &sheet, all[i].part.row->routine, 0);
         sheet__text(&sheet, place && place->function ? place->function : "?");
         sheet__text(&sheet, where ?: "not recorded");
-        add_part(html, &sheet, &all[i].part, html__time(all[0].part.time).value);
+        add_part(html, &sheet, &all[i].part, quantity__time(all[0].part.time).value);
     }
     sheet__end(&sheet);
     html__note_rest(html, shown, callers->len, "callers");

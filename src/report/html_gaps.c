@@ -42,9 +42,9 @@ static void write_gaps(const struct html *html, const GPtrArray *groups)
 
         add_subject(html, &sheet, &group->gap);
         sheet__text(&sheet, g_strdelimit(reason.text, "_", ' '));
-        sheet__quantity(&sheet, html__time((struct figure){.ns = group->gap.from_ns}));
-        sheet__quantity(&sheet, html__span(group->gap.length_ns));
-        sheet__quantity(&sheet, html__count(group->processes, true));
+        sheet__quantity(&sheet, quantity__time((struct figure){.ns = group->gap.from_ns}));
+        sheet__quantity(&sheet, quantity__span(group->gap.length_ns));
+        sheet__quantity(&sheet, quantity__count(group->processes, true));
         sheet__text(&sheet, group->gap.sampled ? "from samples" : "missing");
     }
     sheet__end(&sheet);

@@ -17,17 +17,6 @@ static unsigned colour_of_call(guint place)
     return place < COLOURS ? place : COLOUR_OTHER;
 }
 
-unsigned html_mpi__colour(const struct html *html)
-{
-    for (guint i = 0; i < html->summary->routines->len; i++) {
-        const struct routine_summary *row = html->summary->routines->pdata[i];
-
-        if (routine__is_mpi(row->routine))
-            return html__routine_colour(html, row->routine);
-    }
-    return COLOUR_OTHER;
-}
-
 static struct label name_rank(int rank)
 {
     return rank < 0 ? label__of("an unknown rank") : label__of("rank %d", rank);
@@ -59,23 +48,24 @@ static void write_tiles(const struct html *html)
     const struct mpi_launch *launch = mpi->launches->pdata[mpi_launches__largest(mpi->launches)];
     struct label hosts = label__of("%s, on %u host%s", launch->library ?: "MPI", launch->hosts,
                                    plural(launch->hosts, "s"));
-    struct label time = quantity__text(html__time(totals->traffic.time));
-    struct label sent = quantity__text(html__traffic(mpi->sent.bytes, UNIT_BYTES));
-    struct label calls = quantity__text(html__traffic(totals->traffic.calls, UNIT_COUNT));
+    struct label time = quantity__text(quantity__time(totals->traffic.time));
+    struct label sent = quantity__text(quantity__traffic(mpi->sent.bytes, UNIT_BYTES));
+    struct label calls = quantity__text(quantity__traffic(totals->traffic.calls, UNIT_COUNT));
 
     g_string_append(html->out, "<div class=\"tiles\">");
-    document__tile(html->out, "Ranks", html__count(totals->wall_ns.ranks, true),
+    document__tile(html->out, "Ranks", quantity__count(totals->wall_ns.ranks, true),
                    mpi->launches->len > 1 ? label__of("in %u launches", mpi->launches->len).text
                                           : hosts.text);
-    document__tile(html->out, "Communication", html__share(totals->traffic.time, totals->span_ns),
+    document__tile(html->out, "Communication",
+                   quantity__share(totals->traffic.time, totals->span_ns),
                    label__of("%s over all ranks", time.text).text);
     document__tile(html->out, "Most in a rank", extreme(share, share->max, UNIT_SHARE),
                    label__of("in %s; the least is %s", name_rank(share->max_rank).text,
                              quantity__text(extreme(share, share->min, UNIT_SHARE)).text)
                        .text);
-    document__tile(html->out, "Data", html__traffic(totals->traffic.bytes, UNIT_BYTES),
+    document__tile(html->out, "Data", quantity__traffic(totals->traffic.bytes, UNIT_BYTES),
                    label__of("in %s calls", calls.text).text);
-    document__tile(html->out, "Messages", html__traffic(mpi->sent.calls, UNIT_COUNT),
+    document__tile(html->out, "Messages", quantity__traffic(mpi->sent.calls, UNIT_COUNT),
                    label__of("point to point, with %s", sent.text).text);
     g_string_append(html->out, "</div>");
 }
@@ -108,11 +98,11 @@ static void write_ranks(const struct html *html)
     guint others;
     g_autoptr(GHashTable) layers = add_layers(mpi->totals.by_call, times, &others);
 
-    roster__layer(shares, NULL, html_mpi__colour(html));
+    roster__layer(shares, NULL, html__mpi_colour(html));
     for (guint i = 0; i < mpi->ranks->len; i++) {
         const struct mpi_rank_summary *rank =
             &g_array_index(mpi->ranks, struct mpi_rank_summary, i);
-        struct quantity share = html__share(rank->traffic.time, rank->span_ns);
+        struct quantity share = quantity__share(rank->traffic.time, rank->span_ns);
         struct quantity values[ROSTER_LAYERS] = {0};
         int number = rank->process->rank;
         struct mpi_rank_view view;
@@ -126,7 +116,8 @@ static void write_ranks(const struct html *html)
             guint layer = GPOINTER_TO_UINT(g_hash_table_lookup(layers, name));
 
             if (!mpi_call__is_outside_wall(name))
-                quantity__add(&values[layer ? layer - 1 : others], html__time(call->traffic.time));
+                quantity__add(&values[layer ? layer - 1 : others],
+                              quantity__time(call->traffic.time));
         }
         mpi_rank_view__clear(&view);
         roster__add(shares, number, name_rank(number).text, &share);
@@ -149,12 +140,12 @@ static void add_call(struct sheet *sheet, const struct mpi_totals *totals, guint
     if (call->outside_wall)
         sheet__blank(sheet);
     else
-        sheet__bar(sheet, html__share(call->traffic.time, totals->span_ns),
+        sheet__bar(sheet, quantity__share(call->traffic.time, totals->span_ns),
                    figure__share(longest->traffic.time, totals->span_ns), colour);
-    sheet__quantity(sheet, html__time(call->traffic.time));
-    sheet__quantity(sheet, html__traffic(call->traffic.calls, UNIT_COUNT));
+    sheet__quantity(sheet, quantity__time(call->traffic.time));
+    sheet__quantity(sheet, quantity__traffic(call->traffic.calls, UNIT_COUNT));
     if (call->moves_data)
-        sheet__quantity(sheet, html__traffic(call->traffic.bytes, UNIT_BYTES));
+        sheet__quantity(sheet, quantity__traffic(call->traffic.bytes, UNIT_BYTES));
     else
         sheet__blank(sheet);
     sheet__quantity(sheet, extreme(spread, spread->min / SECOND, UNIT_SECONDS));
@@ -198,7 +189,7 @@ static struct label name_longest_calls(const GPtrArray *calls)
         const struct mpi_call_summary *call = calls->pdata[i];
 
         g_string_append_printf(text, "%s%s %s", i ? ", " : "", call->name,
-                               quantity__text(html__time(call->traffic.time)).text);
+                               quantity__text(quantity__time(call->traffic.time)).text);
     }
     return label__of("%s", text->str);
 }
@@ -227,13 +218,13 @@ static void write_regions(const struct html *html)
         const struct mpi_totals *totals = &region->totals;
 
         sheet__text(&sheet, region->name);
-        sheet__quantity(&sheet, html__traffic(region->entries, UNIT_COUNT));
+        sheet__quantity(&sheet, quantity__traffic(region->entries, UNIT_COUNT));
         sheet__quantity(&sheet, spread_time(&totals->wall_ns, totals->wall_ns.mean));
-        sheet__bar(&sheet, html__share(totals->traffic.time, totals->span_ns), 1,
-                   html_mpi__colour(html));
-        sheet__quantity(&sheet, html__time(totals->traffic.time));
-        sheet__quantity(&sheet, html__traffic(totals->traffic.calls, UNIT_COUNT));
-        sheet__quantity(&sheet, html__traffic(totals->traffic.bytes, UNIT_BYTES));
+        sheet__bar(&sheet, quantity__share(totals->traffic.time, totals->span_ns), 1,
+                   html__mpi_colour(html));
+        sheet__quantity(&sheet, quantity__time(totals->traffic.time));
+        sheet__quantity(&sheet, quantity__traffic(totals->traffic.calls, UNIT_COUNT));
+        sheet__quantity(&sheet, quantity__traffic(totals->traffic.bytes, UNIT_BYTES));
         sheet__text(&sheet, name_longest_calls(totals->by_call).text);
     }
     sheet__end(&sheet);
@@ -262,9 +253,9 @@ static void write_launches(const struct html *html)
 
         sheet__text(&sheet, launch->command ?: "?");
         sheet__text(&sheet, launch->job ?: "");
-        sheet__quantity(&sheet, html__count(launch->processes, true));
-        sheet__quantity(&sheet, html__count(launch->hosts, true));
-        sheet__quantity(&sheet, html__span(launch->wall_ns));
+        sheet__quantity(&sheet, quantity__count(launch->processes, true));
+        sheet__quantity(&sheet, quantity__count(launch->hosts, true));
+        sheet__quantity(&sheet, quantity__span(launch->wall_ns));
     }
     sheet__end(&sheet);
     html__note_rest(html, shown, launches->len, "launches");
@@ -286,6 +277,6 @@ void html_mpi__write(const struct html *html)
     write_calls(html);
     if (html->mpi->regions->len)
         write_regions(html);
-    html_mpi__write_sizes(html);
-    html_mpi__write_pairs(html);
+    html_traffic__write_sizes(html);
+    html_traffic__write_pairs(html);
 }

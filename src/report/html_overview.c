@@ -19,8 +19,8 @@ static struct label counted(uint64_t count, const char *one, const char *several
 static void write_head(const struct html *html, const char *subject)
 {
     const struct profile *profile = html->summary->profile;
-    g_autofree char *hosts = labels__of_runs(profile, offsetof(struct run, host), ", ");
-    g_autofree char *targets = labels__of_runs(profile, offsetof(struct run, targets), "; ");
+    g_autofree char *hosts = labels__of_hosts(profile);
+    g_autofree char *targets = labels__of_targets(profile);
     int64_t started = LAST_SECOND;
 
     for (guint i = 0; i < profile->runs->len; i++)
@@ -56,7 +56,7 @@ static void write_strong(struct quantity quantity, GString *out)
 static void write_answer(const struct html *html, const struct routine_summary *top)
 {
     const struct summary *summary = html->summary;
-    struct quantity inside = html__share(summary->inside, summary->run_ns);
+    struct quantity inside = quantity__share(summary->inside, summary->run_ns);
 
     g_string_append(html->out, "<p class=\"answer\">");
     if (!summary->libraries->len) {
@@ -70,7 +70,7 @@ static void write_answer(const struct html *html, const struct routine_summary *
             markup__add(html->out, " <b class=\"name\">%s</b> took the most%s: ",
                         label__of("%s", top->routine->name).text,
                         inside.quality == QUALITY_LOWER_BOUND ? " that was seen" : "");
-            write_strong(html__share(top->run_self, summary->run_ns), html->out);
+            write_strong(quantity__share(top->run_self, summary->run_ns), html->out);
             g_string_append_c(html->out, '.');
         }
     }
@@ -87,34 +87,34 @@ static void write_tiles(const struct html *html)
     struct figure overhead = {.ns = summary->overhead_ns, .quality = QUALITY_ESTIMATE};
 
     g_string_append(html->out, "<div class=\"tiles\">");
-    document__tile(html->out, "Observed", html__span(summary->wall_ns),
+    document__tile(html->out, "Observed", quantity__span(summary->wall_ns),
                    label__of("%s, %s", counted(summary->processes, "process", "processes").text,
                              counted(summary->threads, "thread", "threads").text)
                        .text);
     document__tile(
-        html->out, "In the libraries", html__time(summary->inside),
-        label__of("of %s in calling threads", quantity__text(html__span(summary->run_ns)).text)
+        html->out, "In the libraries", quantity__time(summary->inside),
+        label__of("of %s in calling threads", quantity__text(quantity__span(summary->run_ns)).text)
             .text);
     if (work.flops.quality != QUALITY_UNKNOWN && work.flops.value > 0)
         document__tile(
-            html->out, "GFLOP/s overall", html__measure(work.gflops, UNIT_NUMBER),
-            label__of("%s, nominal", quantity__text(html__measure(work.flops, UNIT_FLOPS)).text)
+            html->out, "GFLOP/s overall", quantity__measure(work.gflops, UNIT_NUMBER),
+            label__of("%s, nominal", quantity__text(quantity__measure(work.flops, UNIT_FLOPS)).text)
                 .text);
     if (mpi)
         document__tile(
-            html->out, "Communication", html__share(mpi->traffic.time, mpi->span_ns),
+            html->out, "Communication", quantity__share(mpi->traffic.time, mpi->span_ns),
             label__of("in MPI, over %s", counted(mpi->wall_ns.ranks, "rank", "ranks").text).text);
     document__tile(
         html->out, "Cost of profiling", cost,
-        label__of("%s in probes and samples", quantity__text(html__time(overhead)).text).text);
+        label__of("%s in probes and samples", quantity__text(quantity__time(overhead)).text).text);
     g_string_append(html->out, "</div>");
 }
 
 static void add_bar(const struct html *html, GArray *bars, const char *name, unsigned colour,
                     struct figure time)
 {
-    struct bar bar = {label__of("%s", name), colour, html__share(time, html->summary->run_ns),
-                      html__time(time)};
+    struct bar bar = {label__of("%s", name), colour, quantity__share(time, html->summary->run_ns),
+                      quantity__time(time)};
 
     g_array_append_val(bars, bar);
 }
@@ -170,7 +170,7 @@ static void write_verdict(const struct html *html, bool all_exact)
 {
     const struct summary *summary = html->summary;
     struct figure inside = summary->inside;
-    const char *class = quality__class(html__time(inside).quality);
+    const char *class = quality__class(quantity__time(inside).quality);
 
     if (inside.quality == QUALITY_EXACT) {
         markup__add(html->out, "<p><b class=\"verdict good\">%s</b> %s</p>",
@@ -181,7 +181,7 @@ static void write_verdict(const struct html *html, bool all_exact)
         markup__add(html->out,
                     "<p><b class=\"verdict %s\">An estimate.</b> The time in the libraries is "
                     "good to about ±&#160;%s. %s</p>",
-                    class, unit__text(UNIT_SECONDS, html__time(inside).error).text,
+                    class, unit__text(UNIT_SECONDS, quantity__time(inside).error).text,
                     inside.sampled ? "Part of it is from samples."
                                    : "The probes' own time had to be taken out.");
     } else {
@@ -234,7 +234,7 @@ static void write_sureness(const struct html *html)
     for (guint i = 0; i < routines; i++) {
         const struct routine_summary *row = summary->routines->pdata[i];
 
-        counts[html__time(row->total).quality]++;
+        counts[quantity__time(row->total).quality]++;
         incomplete += !row->complete;
     }
 

@@ -1,50 +1,5 @@
 #include "report/html_parts.h"
 
-#include "base/clock.h"
-
-struct quantity html__time(struct figure figure)
-{
-    /* "Less than nothing" is only as good as the measurement that it came from. */
-    bool is_nothing = figure.quality == QUALITY_UPPER_BOUND && !figure.ns;
-    struct quantity time = quantity__of((double)figure.ns / SECOND, UNIT_SECONDS,
-                                        is_nothing ? QUALITY_ESTIMATE : figure.quality);
-
-    time.error = (double)figure.error_ns / SECOND;
-    return time;
-}
-
-struct quantity html__share(struct figure figure, uint64_t whole_ns)
-{
-    struct quantity share =
-        quantity__of(figure__share(figure, whole_ns), UNIT_SHARE, figure.quality);
-
-    share.error = whole_ns ? (double)figure.error_ns / (double)whole_ns : 0;
-    return share;
-}
-
-struct quantity html__span(uint64_t ns)
-{
-    return html__time((struct figure){.ns = ns, .quality = ns ? QUALITY_EXACT : QUALITY_UNKNOWN});
-}
-
-struct quantity html__count(uint64_t count, bool complete)
-{
-    /* "At least nothing" says nothing. */
-    enum quality partial = count ? QUALITY_LOWER_BOUND : QUALITY_UNKNOWN;
-
-    return quantity__of((double)count, UNIT_COUNT, complete ? QUALITY_EXACT : partial);
-}
-
-struct quantity html__measure(struct measure measure, enum unit unit)
-{
-    return quantity__of(measure.value, unit, measure.quality);
-}
-
-struct quantity html__traffic(struct mpi_count count, enum unit unit)
-{
-    return quantity__of((double)count.value, unit, count.quality);
-}
-
 unsigned html__colour(const struct html *html, const char *path)
 {
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(html->places, path));
@@ -62,6 +17,17 @@ struct label html__library(const struct html *html, const char *path)
 unsigned html__routine_colour(const struct html *html, const struct routine *routine)
 {
     return html__colour(html, html->summary->profile->libraries->pdata[routine->library]);
+}
+
+unsigned html__mpi_colour(const struct html *html)
+{
+    for (guint i = 0; i < html->summary->routines->len; i++) {
+        const struct routine_summary *row = html->summary->routines->pdata[i];
+
+        if (routine__is_mpi(row->routine))
+            return html__routine_colour(html, row->routine);
+    }
+    return COLOUR_OTHER;
 }
 
 void html__routine_cell(const struct html *html, struct sheet *sheet, const struct routine *routine,

@@ -1,8 +1,7 @@
 /* The sections of the HTML report, and what they share. */
 #pragma once
 
-#include "profile/mpi_summary.h"
-#include "profile/work.h"
+#include "report/quantities.h"
 #include "web/chart.h"
 #include "web/document.h"
 #include "web/sheet.h"
@@ -29,21 +28,14 @@ void html_mpi__write(const struct html *html);
 void html_gaps__write(const struct html *html);
 
 /* Parts of MPI's section. */
-unsigned html_mpi__colour(const struct html *html); /* that of its library */
-void html_mpi__write_sizes(const struct html *html);
-void html_mpi__write_pairs(const struct html *html);
-
-struct quantity html__time(struct figure figure);
-struct quantity html__share(struct figure figure, uint64_t whole_ns);
-struct quantity html__span(uint64_t ns); /* of an observation, which is unknown if 0 */
-struct quantity html__count(uint64_t count, bool complete);
-struct quantity html__measure(struct measure measure, enum unit unit);
-struct quantity html__traffic(struct mpi_count count, enum unit unit);
+void html_traffic__write_sizes(const struct html *html);
+void html_traffic__write_pairs(const struct html *html);
 
 /* A library has one colour and one short name throughout the page. `path` is the profile's own. */
 unsigned html__colour(const struct html *html, const char *path);
 struct label html__library(const struct html *html, const char *path);
 unsigned html__routine_colour(const struct html *html, const struct routine *routine);
+unsigned html__mpi_colour(const struct html *html);
 
 /* A cell with the routine's name, in its library's colour. */
 void html__routine_cell(const struct html *html, struct sheet *sheet, const struct routine *routine,

@@ -1,14 +1,8 @@
-/* The tables of routines and libraries, and the latency histograms. */
+/* The tables of routines and libraries. */
 #include "report/html_parts.h"
-
-#include "base/clock.h"
-#include "base/plural.h"
-
-#include <math.h>
 
 #define MOST_ROUTINES 1000
 #define MOST_LIBRARIES 100
-#define MOST_HISTOGRAMS 12
 
 static void add_routine(const struct html *html, struct sheet *sheet,
                         const struct routine_summary *row, double largest_share)
@@ -16,24 +10,25 @@ static void add_routine(const struct html *html, struct sheet *sheet,
     unsigned colour = html__routine_colour(html, row->routine);
 
     html__routine_cell(html, sheet, row->routine, 0);
-    sheet__bar(sheet, html__share(row->run_total, html->summary->run_ns), largest_share, colour);
-    sheet__quantity(sheet, html__time(row->total));
+    sheet__bar(sheet, quantity__share(row->run_total, html->summary->run_ns), largest_share,
+               colour);
+    sheet__quantity(sheet, quantity__time(row->total));
     if (row->total.quality == QUALITY_ESTIMATE)
-        sheet__quantity(sheet, html__time((struct figure){.ns = row->total.error_ns}));
+        sheet__quantity(sheet, quantity__time((struct figure){.ns = row->total.error_ns}));
     else
         sheet__blank(sheet);
-    sheet__quantity(sheet, html__time(row->self));
-    sheet__quantity(sheet, html__count(row->tally.calls, row->complete));
-    sheet__quantity(sheet,
-                    html__count(row->program_calls, row->complete && !row->tally.unplaced_calls));
-    sheet__quantity(sheet, html__time(row->min));
-    sheet__quantity(sheet, html__time(row->max));
+    sheet__quantity(sheet, quantity__time(row->self));
+    sheet__quantity(sheet, quantity__count(row->tally.calls, row->complete));
+    sheet__quantity(
+        sheet, quantity__count(row->program_calls, row->complete && !row->tally.unplaced_calls));
+    sheet__quantity(sheet, quantity__time(row->min));
+    sheet__quantity(sheet, quantity__time(row->max));
     if (routine__is_mpi(row->routine)) {
         sheet__blank(sheet);
         sheet__blank(sheet);
     } else {
-        sheet__quantity(sheet, html__measure(work__of_routine(row).flops, UNIT_FLOPS));
-        sheet__quantity(sheet, html__measure(work__of_routine(row).gflops, UNIT_NUMBER));
+        sheet__quantity(sheet, quantity__measure(work__of_routine(row).flops, UNIT_FLOPS));
+        sheet__quantity(sheet, quantity__measure(work__of_routine(row).gflops, UNIT_NUMBER));
     }
 }
 
@@ -50,7 +45,7 @@ static void write_routines(const struct html *html)
         has_errors |= row->total.quality == QUALITY_ESTIMATE;
         has_flops |= row->tally.flops > 0;
         largest_share =
-            MAX(largest_share, html__share(row->run_total, html->summary->run_ns).value);
+            MAX(largest_share, quantity__share(row->run_total, html->summary->run_ns).value);
     }
 
     const struct column columns[] = {
@@ -104,13 +99,13 @@ static void write_libraries(const struct html *html)
         unsigned colour = html__colour(html, row->path);
 
         sheet__name(&sheet, row->path, colour, 0, NULL);
-        sheet__bar(&sheet, html__share(row->time, summary->run_ns), 1, colour);
-        sheet__quantity(&sheet, html__time(row->time));
+        sheet__bar(&sheet, quantity__share(row->time, summary->run_ns), 1, colour);
+        sheet__quantity(&sheet, quantity__time(row->time));
         if (row->untied.ns)
-            sheet__quantity(&sheet, html__time(row->untied));
+            sheet__quantity(&sheet, quantity__time(row->untied));
         else
             sheet__blank(&sheet);
-        sheet__quantity(&sheet, html__time(row->workers));
+        sheet__quantity(&sheet, quantity__time(row->workers));
     }
     sheet__end(&sheet);
     html__note_rest(html, shown, summary->libraries->len, "libraries");
@@ -126,80 +121,4 @@ void html_routines__write(const struct html *html)
     if (html->summary->routines->len)
         write_routines(html);
     write_libraries(html);
-}
-
-static double bucket_end(int bucket)
-{
-    return ldexp(1.0 / SECOND, HISTOGRAM_SHIFT + bucket);
-}
-
-static struct label name_bucket(int bucket)
-{
-    struct label from = unit__text(UNIT_SECONDS, bucket_end(bucket - 1));
-    struct label to = unit__text(UNIT_SECONDS, bucket_end(bucket));
-
-    if (!bucket)
-        return label__of("under %s", to.text);
-    if (bucket == HISTOGRAM_BUCKETS - 1)
-        return label__of("%s or longer", from.text);
-    return label__of("%s to %s", from.text, to.text);
-}
-
-static void write_histogram(const struct html *html, const struct routine_summary *row,
-                            struct axis lengths)
-{
-    const struct tally *tally = &row->tally;
-    bool all_timed = row->complete && tally->timed_calls >= tally->calls;
-    struct chart *chart =
-        chart__new(CHART_COLUMNS, lengths, (struct axis){.title = "calls", .unit = UNIT_COUNT});
-    struct label calls = quantity__text(html__count(tally->calls, row->complete));
-    struct label timed = unit__text(UNIT_COUNT, (double)tally->timed_calls);
-
-    chart__series(chart, NULL, html__routine_colour(html, row->routine));
-    for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
-        if (tally->histogram[i])
-            chart__add(chart, &(struct datum){.x = bucket_end(i - 1),
-                                              .x_end = bucket_end(i),
-                                              .y = html__count(tally->histogram[i], all_timed),
-                                              .tip = name_bucket(i)});
-    }
-    chart__finish(chart, row->routine->name,
-                  all_timed ? label__of("%s call%s", calls.text, plural(tally->calls, "s")).text
-                            : label__of("%s timed, of %s calls", timed.text, calls.text).text,
-                  html->out);
-}
-
-/* Widens the axis for the routine's calls. Returns whether it has any. */
-static bool include_calls(struct axis *lengths, const struct tally *tally)
-{
-    bool any = false;
-
-    for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
-        if (!tally->histogram[i])
-            continue;
-        axis__include(lengths, bucket_end(i - 1));
-        axis__include(lengths, bucket_end(i));
-        any = true;
-    }
-    return any;
-}
-
-void html_latency__write(const struct html *html)
-{
-    const GPtrArray *routines = html->summary->routines;
-    struct axis lengths = {.title = "length of a call", .unit = UNIT_SECONDS, .log = true};
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-
-    for (guint i = 0; i < routines->len && shown->len < MOST_HISTOGRAMS; i++) {
-        if (include_calls(&lengths, &((struct routine_summary *)routines->pdata[i])->tally))
-            g_ptr_array_add(shown, routines->pdata[i]);
-    }
-    if (!shown->len)
-        return;
-    document__section(html->document, "latency", "Latency", "How long the calls took",
-                      "The timed calls of the routines that took the most time, all on one scale.");
-    g_string_append(html->out, "<div class=\"thirds\">");
-    for (guint i = 0; i < shown->len; i++)
-        write_histogram(html, shown->pdata[i], lengths);
-    g_string_append(html->out, "</div>");
 }

@@ -61,7 +61,7 @@ static void write_chart(const struct html *html, const GPtrArray *points)
     const struct shape_summary *first = points->pdata[0];
     const struct routine_summary *row = first->row;
     struct label size = name_size(&first->shape);
-    struct quantity rate = html__measure(work__of_routine(row).gflops, UNIT_NUMBER);
+    struct quantity rate = quantity__measure(work__of_routine(row).gflops, UNIT_NUMBER);
     struct chart *chart = chart__new(CHART_POINTS, (struct axis){.title = size.text, .log = true},
                                      (struct axis){.title = "GFLOP/s"});
 
@@ -70,12 +70,12 @@ static void write_chart(const struct html *html, const GPtrArray *points)
         const struct shape_summary *shape = points->pdata[i];
         g_autofree char *text = shape__describe(&shape->shape);
 
-        chart__add(chart,
-                   &(struct datum){.x = size_of(&shape->shape),
-                                   .y = html__measure(shape->work.gflops, UNIT_NUMBER),
-                                   .weight = (double)shape->time.ns / (double)first->time.ns,
-                                   .tip = label__of("%s, %s, GFLOP/s", text,
-                                                    quantity__text(html__time(shape->time)).text)});
+        chart__add(chart, &(struct datum){
+                              .x = size_of(&shape->shape),
+                              .y = quantity__measure(shape->work.gflops, UNIT_NUMBER),
+                              .weight = (double)shape->time.ns / (double)first->time.ns,
+                              .tip = label__of("%s, %s, GFLOP/s", text,
+                                               quantity__text(quantity__time(shape->time)).text)});
     }
     chart__finish(chart, row->routine->name,
                   label__of("%s GFLOP/s in all", quantity__text(rate).text).text, html->out);
@@ -132,11 +132,12 @@ static void write_shapes(const struct html *html, const GArray *shapes)
 
         html__routine_cell(html, &sheet, routine, 0);
         sheet__text(&sheet, text);
-        sheet__bar(&sheet, html__time(shape->time), html__time(shape_at(shapes, 0)->time).value,
+        sheet__bar(&sheet, quantity__time(shape->time),
+                   quantity__time(shape_at(shapes, 0)->time).value,
                    html__routine_colour(html, routine));
-        sheet__quantity(&sheet, html__count(shape->shape.calls, shape->complete));
-        sheet__quantity(&sheet, html__measure(shape->work.flops, UNIT_FLOPS));
-        sheet__quantity(&sheet, html__measure(shape->work.gflops, UNIT_NUMBER));
+        sheet__quantity(&sheet, quantity__count(shape->shape.calls, shape->complete));
+        sheet__quantity(&sheet, quantity__measure(shape->work.flops, UNIT_FLOPS));
+        sheet__quantity(&sheet, quantity__measure(shape->work.gflops, UNIT_NUMBER));
     }
     sheet__end(&sheet);
     html__note_rest(html, shown, shapes->len, "shapes");

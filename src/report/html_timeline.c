@@ -53,7 +53,7 @@ void html_timeline__write(const struct html *html)
     if (timeline->steps > 1) {
         struct axis x = {.title = "time from the start", .unit = UNIT_SECONDS, .tight = true};
         struct chart *chart = chart__new(CHART_AREAS, x, (struct axis){.title = "threads"});
-        struct label step = quantity__text(html__span(timeline->step_ns));
+        struct label step = quantity__text(quantity__span(timeline->step_ns));
 
         document__section(html->document, "time", "Over time", "Over the run",
                           "How many threads were in each library's own code, on average.");

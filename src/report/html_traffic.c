@@ -1,6 +1,7 @@
 /* What MPI moved: the sizes of messages, and who sent them to whom. */
 #include "report/html_parts.h"
 
+#include "profile/mpi_pairs.h"
 #include "web/heatmap.h"
 
 #define MOST_CURVES 6
@@ -20,8 +21,9 @@ static const enum unit units[ASPECTS] = {UNIT_BYTES, UNIT_COUNT, UNIT_SECONDS};
 static struct quantity aspect_of(const struct mpi_traffic *traffic, enum aspect aspect)
 {
     if (aspect == ASPECT_TIME)
-        return html__time(traffic->time);
-    return html__traffic(aspect == ASPECT_BYTES ? traffic->bytes : traffic->calls, units[aspect]);
+        return quantity__time(traffic->time);
+    return quantity__traffic(aspect == ASPECT_BYTES ? traffic->bytes : traffic->calls,
+                             units[aspect]);
 }
 
 static struct datum octave_of(const GArray *octaves, guint index, enum aspect aspect)
@@ -44,7 +46,7 @@ static void write_distribution(const struct html *html, const GArray *octaves, e
     struct chart *chart =
         chart__new(CHART_COLUMNS, size_axis, (struct axis){.unit = units[aspect]});
 
-    chart__series(chart, NULL, html_mpi__colour(html));
+    chart__series(chart, NULL, html__mpi_colour(html));
     for (guint i = 0; i < octaves->len; i++) {
         struct datum datum = octave_of(octaves, i, aspect);
 
@@ -114,7 +116,7 @@ static void note_traffic(const struct mpi_traffic *traffic, const char *what, GS
                        quantity__text(aspect_of(traffic, ASPECT_TIME)).text);
 }
 
-void html_mpi__write_sizes(const struct html *html)
+void html_traffic__write_sizes(const struct html *html)
 {
     const struct mpi_summary *mpi = html->mpi;
     g_autoptr(GArray) octaves = mpi_sizes__by_octave(mpi->sizes);
@@ -133,11 +135,6 @@ void html_mpi__write_sizes(const struct html *html)
     }
     note_traffic(&mpi->unsized, "calls of unknown size", html->out);
     note_traffic(&mpi->overflow, "calls in the overflow entry of a full table", html->out);
-}
-
-static const struct mpi_pair_summary *pair_at(const GArray *pairs, guint index)
-{
-    return &g_array_index(pairs, struct mpi_pair_summary, index);
 }
 
 /* An empty cell means "nothing" only if its sender is in the profile, and no send was missed. */
@@ -171,7 +168,8 @@ static void write_matrices(const struct mpi_summary *mpi, guint ranks, GString *
         struct heatmap *map = heatmap__new(ranks, units[aspect]);
 
         for (guint i = 0; i < mpi->pairs->len; i++) {
-            const struct mpi_pair_summary *pair = pair_at(mpi->pairs, i);
+            const struct mpi_pair_summary *pair =
+                &g_array_index(mpi->pairs, struct mpi_pair_summary, i);
 
             heatmap__add(map, pair->from, pair->to, aspect_of(&pair->traffic, aspect));
         }
@@ -181,37 +179,14 @@ static void write_matrices(const struct mpi_summary *mpi, guint ranks, GString *
     g_string_append(out, "</div>");
 }
 
-static bool is_heavier(const struct mpi_pair_summary *one, const struct mpi_pair_summary *other)
-{
-    if (one->traffic.bytes.value != other->traffic.bytes.value)
-        return one->traffic.bytes.value > other->traffic.bytes.value;
-    return one->traffic.calls.value > other->traffic.calls.value;
-}
-
-/* There may be millions of pairs, so they are not sorted. The caller owns the array. */
-static GPtrArray *heaviest_pairs(const GArray *pairs)
-{
-    GPtrArray *heaviest = g_ptr_array_new();
-
-    for (guint i = 0; i < pairs->len; i++) {
-        guint place = heaviest->len;
-
-        while (place && is_heavier(pair_at(pairs, i), heaviest->pdata[place - 1]))
-            place--;
-        g_ptr_array_insert(heaviest, place, (void *)pair_at(pairs, i));
-        g_ptr_array_set_size(heaviest, MIN(heaviest->len, MOST_PAIRS));
-    }
-    return heaviest;
-}
-
-static void write_heaviest(const struct html *html)
+static void write_busiest(const struct html *html)
 {
     static const struct column columns[] = {
         {.title = "From"},          {.title = "To"},
         {.title = "Volume"},        {.title = "Messages"},
         {.title = "Time in sends"}, {0},
     };
-    g_autoptr(GPtrArray) pairs = heaviest_pairs(html->mpi->pairs);
+    g_autoptr(GPtrArray) pairs = mpi_pairs__busiest(html->mpi->pairs, MOST_PAIRS);
     struct sheet sheet = {.out = html->out, .columns = columns};
 
     g_string_append(html->out, "<h3>The heaviest pairs</h3>");
@@ -228,7 +203,7 @@ static void write_heaviest(const struct html *html)
     html__note_rest(html, pairs->len, html->mpi->pairs->len, "pairs");
 }
 
-void html_mpi__write_pairs(const struct html *html)
+void html_traffic__write_pairs(const struct html *html)
 {
     const struct mpi_summary *mpi = html->mpi;
 
@@ -243,5 +218,5 @@ void html_mpi__write_pairs(const struct html *html)
         write_matrices(mpi, CORNER_RANKS, html->out);
     }
     if (mpi->pairs->len)
-        write_heaviest(html);
+        write_busiest(html);
 }

@@ -1,8 +1,7 @@
-/* ipm_parse reads this line by line with regular expressions, so the order of attributes, the
- * spaces before '>' and the lack of indentation all matter. */
-#include "report/ipm_xml.h"
-
+/* IPM's XML log. ipm_parse reads it line by line with regular expressions, so the order of
+ * attributes, the spaces before '>' and the lack of indentation all matter. */
 #include "base/text.h"
+#include "report/formats.h"
 #include "report/ipm_regions.h"
 
 #include <math.h>

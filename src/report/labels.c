@@ -14,7 +14,8 @@ static int shown_length(const char *text)
     return length;
 }
 
-char *labels__of_runs(const struct profile *profile, size_t field, const char *separator)
+/* `field` is the offset of a text in struct run. */
+static char *list_texts(const struct profile *profile, size_t field, const char *separator)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GString *text = g_string_new(NULL);
@@ -30,6 +31,21 @@ char *labels__of_runs(const struct profile *profile, size_t field, const char *s
     if (g_hash_table_size(seen) > 3)
         g_string_append_printf(text, " and %u more", g_hash_table_size(seen) - 3);
     return g_string_free(text, FALSE);
+}
+
+char *labels__of_subjects(const struct profile *profile)
+{
+    return list_texts(profile, offsetof(struct run, subject), "; ");
+}
+
+char *labels__of_hosts(const struct profile *profile)
+{
+    return list_texts(profile, offsetof(struct run, host), ", ");
+}
+
+char *labels__of_targets(const struct profile *profile)
+{
+    return list_texts(profile, offsetof(struct run, targets), "; ");
 }
 
 bool labels__need_host(const struct profile *profile)

@@ -3,9 +3,10 @@
 
 #include "profile/summary.h"
 
-/* The different values of the text at offset `field` in the runs, of which the first few are named.
- */
-char *labels__of_runs(const struct profile *profile, size_t field, const char *separator);
+/* The different ones among the runs, of which the first few are named. */
+char *labels__of_subjects(const struct profile *profile);
+char *labels__of_hosts(const struct profile *profile);
+char *labels__of_targets(const struct profile *profile);
 
 /* Whether the runs were on several hosts. */
 bool labels__need_host(const struct profile *profile);

@@ -11,7 +11,8 @@ static int decimals_for(double value)
     return value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
 }
 
-struct cell mpi_cell__bytes(double bytes)
+/* As "512 B" or "1.50 MiB". */
+static struct cell bytes_cell(double bytes)
 {
     size_t unit = 0;
     struct cell cell;
@@ -29,7 +30,7 @@ struct cell mpi_cell__octave(uint64_t bytes)
     struct cell cell;
 
     if (bytes < 2)
-        return mpi_cell__bytes((double)bytes);
+        return bytes_cell((double)bytes);
     for (; bytes >= 1024; unit++)
         bytes /= 1024;
     snprintf(cell.text, sizeof(cell.text), "%u to <%u %s", (unsigned)bytes, 2 * (unsigned)bytes,
@@ -44,7 +45,7 @@ static struct cell plain(double value, enum mpi_unit unit)
     if (unit == MPI_UNIT_TIME)
         return cell__time(amount__from_real(value));
     if (unit == MPI_UNIT_BYTES)
-        return mpi_cell__bytes(value);
+        return bytes_cell(value);
     if (unit == MPI_UNIT_COUNT && (value >= 99.95 || value == floor(value)))
         return cell__count(amount__from_real(round(value)));
     if (unit == MPI_UNIT_SHARE)

@@ -4,9 +4,6 @@
 #include "profile/mpi_summary.h"
 #include "report/page.h"
 
-/* As "512 B" or "1.50 MiB". */
-struct cell mpi_cell__bytes(double bytes);
-
 /* The sizes from `bytes` up to twice that, less one: "1 to <2 KiB". */
 struct cell mpi_cell__octave(uint64_t bytes);
 

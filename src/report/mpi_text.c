@@ -2,7 +2,9 @@
 #include "report/mpi.h"
 
 #include "base/plural.h"
+#include "profile/mpi_pairs.h"
 #include "report/mpi_cells.h"
+#include "report/table.h"
 
 #define TOP_LAUNCHES 10
 #define TOP_CALLS 12
@@ -18,7 +20,6 @@ static guint rows_shown(guint rows, guint top, bool all)
 
 static void finish_table(struct table *table, const struct page *page, guint left_out)
 {
-    fputc('\n', page->out);
     table__finish(table, page);
     if (left_out)
         page__say(page, "", "... and %s more; --all lists them.", cell__count(left_out).text);
@@ -152,7 +153,7 @@ static void write_spreads(const struct mpi_summary *summary, guint index, struct
         add_spread(table, page, "GFLOP/s", &summary->flops, MPI_UNIT_RATE,
                    1 / (double)launch->wall_ns);
     add_spread(table, page, "peak memory", &summary->memory_bytes, MPI_UNIT_BYTES, 1);
-    finish_table(table, page, 0);
+    table__finish(table, page);
 }
 
 static void add_traffic(struct table *table, struct page *page, const struct mpi_traffic *traffic,
@@ -218,31 +219,7 @@ static void write_sizes(const struct mpi_summary *summary, struct page *page)
     }
     add_named_traffic(table, page, "unknown", &summary->unsized);
     add_named_traffic(table, page, "overflow", &summary->overflow);
-    finish_table(table, page, 0);
-}
-
-static bool is_busier(const struct mpi_pair_summary *one, const struct mpi_pair_summary *other)
-{
-    if (one->traffic.bytes.value != other->traffic.bytes.value)
-        return one->traffic.bytes.value > other->traffic.bytes.value;
-    return one->traffic.calls.value > other->traffic.calls.value;
-}
-
-/* Fills `top`, which has room for one more than TOP_PAIRS, and returns how many it holds. */
-static guint find_busiest(const GArray *pairs, const struct mpi_pair_summary **top)
-{
-    guint count = 0;
-
-    for (guint i = 0; i < pairs->len; i++) {
-        const struct mpi_pair_summary *pair = &g_array_index(pairs, struct mpi_pair_summary, i);
-        guint place = count;
-
-        for (; place && is_busier(pair, top[place - 1]); place--)
-            top[place] = top[place - 1];
-        top[place] = pair;
-        count = MIN(count + 1, TOP_PAIRS);
-    }
-    return count;
+    table__finish(table, page);
 }
 
 static void write_pairs(const struct mpi_summary *summary, struct page *page, bool all)
@@ -250,8 +227,8 @@ static void write_pairs(const struct mpi_summary *summary, struct page *page, bo
     if (!summary->sent.calls.value)
         return;
 
-    const struct mpi_pair_summary *top[TOP_PAIRS + 1];
-    guint shown = all ? summary->pairs->len : find_busiest(summary->pairs, top);
+    g_autoptr(GPtrArray) top = mpi_pairs__busiest(summary->pairs, TOP_PAIRS);
+    guint shown = all ? summary->pairs->len : top->len;
     const char *title = shown < summary->pairs->len ? "Busiest pairs" : "Pairs";
     struct table *table =
         table__new((const char *[]){title, "Messages", "Bytes", "Time", NULL}, 0, 4);
@@ -259,7 +236,7 @@ static void write_pairs(const struct mpi_summary *summary, struct page *page, bo
 
     for (guint i = 0; i < shown; i++) {
         const struct mpi_pair_summary *pair =
-            all ? &g_array_index(summary->pairs, struct mpi_pair_summary, i) : top[i];
+            all ? &g_array_index(summary->pairs, struct mpi_pair_summary, i) : top->pdata[i];
 
         snprintf(name, sizeof(name), "%d to %d", pair->from, pair->to);
         add_named_traffic(table, page, name, &pair->traffic);
@@ -291,7 +268,7 @@ static void write_region_list(const GPtrArray *regions, struct page *page)
         table__add(table, page__share(page, mpi_totals__share(totals), totals->span_ns).text);
         table__add(table, mpi_cell__calls(page, totals->traffic.calls).text);
     }
-    finish_table(table, page, 0);
+    table__finish(table, page);
     if (shown < regions->len)
         page__say(page, "", "... and %u more; --all shows each region in full.",
                   regions->len - shown);
@@ -305,7 +282,7 @@ static void write_region(const struct mpi_region_summary *region, struct page *p
     page__say(page, "Region     ", "%s, entered %s time%s by %s rank%s", region->name,
               mpi_cell__calls(page, region->entries).text, plural(region->entries.value, "s"),
               mpi_cell__calls(page, region->ranks).text, plural(region->ranks.value, "s"));
-    finish_table(start_spreads(page, "Per rank", &region->totals), page, 0);
+    table__finish(start_spreads(page, "Per rank", &region->totals), page);
     write_calls(&region->totals, page, true);
 }
 

@@ -1,18 +1,18 @@
-/* Lays out text for a terminal: numbers with their marks, wrapped sentences and tables. */
+/* Lays out text for a terminal: numbers with their marks, and wrapped sentences. */
 #pragma once
 
 #include "profile/work.h"
 
 #include <stdio.h>
 
-/* No page is narrower. */
-#define NARROWEST 60
-
 struct page {
     FILE *out;
     int width;
     unsigned marks; /* 1 << enum quality, for each that has been shown */
 };
+
+/* Text on a very narrow terminal is laid out for a wider one. */
+struct page page__on(FILE *out, int width);
 
 /* A short piece of text, passed by value. */
 struct cell {
@@ -39,23 +39,3 @@ void page__legend(const struct page *page, const char *more);
 /* Writes `lead` and then the sentence, wrapped and indented to line up after `lead`. */
 void page__say(const struct page *page, const char *lead, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
-
-struct table;
-
-/* `titles` ends with NULL. The column `name` is aligned left, and is shortened if the table would
- * be too wide; the others are aligned right. Before that, columns from `optional` on are dropped.
- * A column whose cells are all empty is left out. */
-struct table *table__new(const char *const *titles, unsigned name, unsigned optional);
-
-/* Lets the column go if the table is too wide even with the shortest name. The first named goes
- * first. */
-void table__spare(struct table *table, unsigned column);
-
-/* Aligns another column left, and shortens what is wider than `widest` in it. */
-void table__text(struct table *table, unsigned column, int widest);
-
-/* Adds the next cell, row by row. */
-void table__add(struct table *table, const char *text);
-
-/* Writes and frees it. Returns the set of 1 << column that were shown. */
-unsigned table__finish(struct table *table, const struct page *page);

@@ -2,9 +2,6 @@
 
 #include "base/text.h"
 #include "report/formats.h"
-#include "report/html.h"
-#include "report/ipm_xml.h"
-#include "report/trace_events.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -7,6 +7,7 @@
 #include "report/formats.h"
 #include "report/labels.h"
 #include "report/mpi.h"
+#include "report/table.h"
 #include "report/text_parts.h"
 
 #include <inttypes.h>
@@ -32,9 +33,9 @@ enum routine_column {
 static void write_head(const struct summary *summary, struct page *page)
 {
     const struct profile *profile = summary->profile;
-    g_autofree char *subject = labels__of_runs(profile, offsetof(struct run, subject), "; ");
-    g_autofree char *hosts = labels__of_runs(profile, offsetof(struct run, host), ", ");
-    g_autofree char *targets = labels__of_runs(profile, offsetof(struct run, targets), "; ");
+    g_autofree char *subject = labels__of_subjects(profile);
+    g_autofree char *hosts = labels__of_hosts(profile);
+    g_autofree char *targets = labels__of_targets(profile);
 
     page__say(page, "Profile of ", "%s", subject);
     page__say(page, "Observed   ", "%s on %s, in %s process%s and %s thread%s",
@@ -94,7 +95,6 @@ static void write_libraries(const struct summary *summary, struct page *page, GH
                             row->workers, false);
     }
     add_library_row(table, page, summary, NULL, "outside these", summary->outside, true);
-    fputc('\n', page->out);
     table__finish(table, page);
 }
 
@@ -144,7 +144,6 @@ static bool write_routines(const struct summary *summary, struct page *page, GHa
         else
             figure__add(&rest, ((struct routine_summary *)routines->pdata[i])->self);
     }
-    fputc('\n', page->out);
 
     unsigned columns = table__finish(table, page);
     if (shown < routines->len)
@@ -180,7 +179,6 @@ static void write_balance(const struct summary *summary, struct page *page, bool
         add_spread_row(table, page,
                        ((struct routine_summary *)summary->routines->pdata[i])->routine->name,
                        &balance->routines[i], with_host);
-    fputc('\n', page->out);
     table__finish(table, page);
     if (balance->folded)
         page__say(page, "",
@@ -225,7 +223,6 @@ static void write_owners(const GArray *owners, struct page *page, bool all)
     table__spare(table, OWN_SHARE);
     for (unsigned i = 0; i < shown; i++)
         add_owner_row(table, page, &g_array_index(owners, struct owner, i));
-    fputc('\n', page->out);
     table__finish(table, page);
     if (shown < owners->len)
         page__say(page, "", "... and %u more; --all lists them.", owners->len - shown);
@@ -233,7 +230,7 @@ static void write_owners(const GArray *owners, struct page *page, bool all)
 
 void text__write(const struct summary *summary, const struct report_options *options, FILE *out)
 {
-    struct page page = {out, MAX(options->width, NARROWEST), 0};
+    struct page page = page__on(out, options->width);
     g_autoptr(GHashTable) numbers = number_libraries(summary);
     g_autoptr(GArray) owners = owners__of_profile(summary);
     struct breakdown *breakdown = breakdown__new(summary);

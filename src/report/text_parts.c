@@ -1,6 +1,7 @@
 #include "report/text_parts.h"
 
 #include "base/order.h"
+#include "report/table.h"
 
 /* Unless all is asked for, a table has this many rows, this many for one routine, and none that
  * takes less than 1/LEAST_PART of the longest. */
@@ -44,12 +45,6 @@ static struct table *start_table(const char *const *titles)
 static void add_routine(struct table *table, const struct choice *choice)
 {
     table__add(table, choice->of_routine == 1 ? choice->last->routine->name : "");
-}
-
-static void finish_table(struct table *table, struct page *page)
-{
-    fputc('\n', page->out);
-    table__finish(table, page);
 }
 
 /* With "N,T" for "transa=N transb=T", to leave room for the sizes. The caller owns the result. */
@@ -97,7 +92,7 @@ static void write_shapes(const struct summary *summary, const struct breakdown *
             table__add(table, page__rate(page, shape->work).text);
         }
     }
-    finish_table(table, page);
+    table__finish(table, page);
 }
 
 /* The caller owns the result. */
@@ -142,7 +137,7 @@ static void write_callers(const struct summary *summary, const struct breakdown 
             add_part(table, page, &caller->part);
         }
     }
-    finish_table(table, page);
+    table__finish(table, page);
 }
 
 /* The time from which a call within a call is among the few that are shown. */
@@ -213,7 +208,7 @@ static void write_tree(const GArray *tree, struct page *page, bool all)
     for (unsigned i = last_first->len; i-- > 0;)
         any_shared |=
             add_edge(table, page, last_first->pdata[i], i ? last_first->pdata[i - 1] : NULL);
-    finish_table(table, page);
+    table__finish(table, page);
     if (any_shared)
         page__say(page, "* ", "Also called from elsewhere: the rows below it cover all its calls.");
 }

@@ -1,8 +1,8 @@
-#include "report/trace_events.h"
-
+/* A profile's trace in the Trace Event format, which Perfetto opens. */
 #include "advice/clocks.h"
 #include "base/clock.h"
 #include "profile/calls.h"
+#include "report/formats.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/order.h"
 #include "profile/pack.h"
-#include "report/html_parts.h"
+#include "report/quantities.h"
 
 #include <math.h>
 #include <string.h>
@@ -116,8 +116,8 @@ static void add_callees(struct spread *spreads, const struct process *process)
 static void add_tally(struct spread *spread, const struct tally *tally,
                       struct conditions conditions)
 {
-    struct quantity total = html__time(figure__total(tally, conditions));
-    struct quantity self = html__time(figure__self(tally, conditions));
+    struct quantity total = quantity__time(figure__total(tally, conditions));
+    struct quantity self = quantity__time(figure__self(tally, conditions));
     double waiting =
         spread->callees_ns ? spread->waits_ns / spread->callees_ns : spread->role == ROLE_REGION;
     double busy_s = total.value - waiting * fmax(total.value - self.value, 0);
@@ -191,7 +191,7 @@ static struct part_point point_of(const struct spread *spread, const struct rout
     return (struct part_point){
         .threads = threads,
         .time = spread->longest,
-        .calls = html__count(row->tally.calls, row->complete),
+        .calls = quantity__count(row->tally.calls, row->complete),
         .call_s = row->tally.timed_calls
                       ? (double)row->tally.total_ns / SECOND / row->tally.timed_calls
                       : NAN,
@@ -250,14 +250,14 @@ static void add_remainders(GPtrArray *parts, const struct summary *whole,
 
         if (!tally__is_used(tally))
             continue;
-        quantity__add(&inside, html__time(figure__self(tally, conditions)));
+        quantity__add(&inside, quantity__time(figure__self(tally, conditions)));
         if (spreads[tally->routine].role == ROLE_START)
-            quantity__add(&started, html__time(figure__total(tally, conditions)));
+            quantity__add(&started, quantity__time(figure__total(tally, conditions)));
         if (spreads[tally->routine].role == ROLE_REGION)
             quantity__add(&regions, spreads[tally->routine].longest);
     }
     add_point(parts, PART_SERIAL, "(serial code)", NULL,
-              remainder_of(html__span(leader->run_ns), inside, threads));
+              remainder_of(quantity__span(leader->run_ns), inside, threads));
     if (started.value > 0 && regions.value > 0)
         add_point(parts, PART_RUNTIME, "(fork and join)", NULL,
                   remainder_of(started, regions, threads));

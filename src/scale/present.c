@@ -205,7 +205,7 @@ static void write_all(struct writer *writer, const struct analysis *analysis)
 
 void present__text(const struct analysis *analysis, int width, FILE *out)
 {
-    write_all(&(struct writer){.page = {out, MAX(width, NARROWEST), 0}}, analysis);
+    write_all(&(struct writer){.page = page__on(out, width)}, analysis);
 }
 
 void present__html(const struct analysis *analysis, FILE *out)

@@ -3,10 +3,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/store.h"
-#include "report/html_parts.h"
+#include "report/quantities.h"
 #include "scale/loops.h"
 #include "scale/sources.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define RUN_OUTPUT_BYTES (32 << 10)
@@ -157,7 +158,7 @@ static void take_profile(const struct conduct *conduct, const struct profile *pr
     locate_regions(conduct);
     study->profiled_threads = threads;
     study->profiled_s = (double)whole->wall_ns / SECOND;
-    study->flops = html__measure(work__flops(whole), UNIT_FLOPS);
+    study->flops = quantity__measure(work__flops(whole), UNIT_FLOPS);
     summary__free(whole);
 }
 

@@ -129,7 +129,6 @@ void writer__end_table(struct writer *writer)
         sheet__end(&writer->sheet);
         return;
     }
-    fputc('\n', writer->page.out);
     table__finish(writer->table, &writer->page);
 }
 

@@ -1,7 +1,7 @@
 /* Headings, sentences and tables, laid out either as text or as a page. */
 #pragma once
 
-#include "report/page.h"
+#include "report/table.h"
 #include "web/document.h"
 #include "web/sheet.h"
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/plural.h"
 #include "base/text.h"
-#include "report/page.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -209,36 +209,35 @@ static void add_labels(struct table *table, const struct view_row *row, enum vie
 }
 
 /* Nothing that is more than 0 is shown as 0. */
-static void add_rate(struct table *table, double value, int decimals, enum quality quality)
+static void add_rate(struct table *table, struct page *page, double value, int decimals,
+                     enum quality quality)
 {
-    static const char *const marks[] = {"", "~", ">", "<", "?"};
-    g_autofree char *number = NULL;
+    struct cell number;
 
-    if (quality == QUALITY_UNKNOWN)
-        number = g_strdup("");
-    else if (value >= 99.95 || (value == 0 && !decimals))
-        number = g_strdup(cell__count((uint64_t)MIN(value + 0.5, 1e18)).text);
-    else if (value > 0 && value < 0.01 && quality != QUALITY_LOWER_BOUND)
-        number = g_strdup("<0.01");
+    if (value > 0 && value < 0.01 && quality != QUALITY_LOWER_BOUND && quality != QUALITY_UNKNOWN) {
+        table__add(table, "<0.01");
+        return;
+    }
+    if (value >= 99.95 || (value == 0 && !decimals))
+        number = cell__count((uint64_t)MIN(value + 0.5, 1e18));
     else
-        number = g_strdup_printf("%.*f", value >= 9.995 ? 1 : 2, value);
-
-    g_autofree char *text = g_strconcat(*number == '<' ? "" : marks[quality], number, NULL);
-    table__add(table, text);
+        snprintf(number.text, sizeof(number.text), "%.*f", value >= 9.995 ? 1 : 2, value);
+    table__add(table, page__marked(page, quality, number.text).text);
 }
 
-static void add_interval(struct table *table, const struct view_row *row, uint64_t interval_ns)
+static void add_interval(struct table *table, struct page *page, const struct view_row *row,
+                         uint64_t interval_ns)
 {
     const struct activity *recent = &row->spans[SPAN_INTERVAL];
     double ns = (double)interval_ns;
 
-    add_rate(table, (double)recent->time.ns / ns, 2, recent->time.quality);
+    add_rate(table, page, (double)recent->time.ns / ns, 2, recent->time.quality);
     if (row->spans[SPAN_WHOLE].flops.value > 0)
-        add_rate(table, recent->flops.value / ns, 2, recent->flops.quality);
+        add_rate(table, page, recent->flops.value / ns, 2, recent->flops.quality);
     else
         table__add(table, "-");
     if (row->process || row->name)
-        add_rate(table, (double)recent->calls * SECOND / ns, 0,
+        add_rate(table, page, (double)recent->calls * SECOND / ns, 0,
                  recent->complete ? QUALITY_EXACT : QUALITY_LOWER_BOUND);
     else
         table__add(table, "-");
@@ -251,7 +250,7 @@ static void add_figures(struct table *table, struct page *page, const struct his
     const char *no_total = row->process ? "" : "-";
 
     if (has_interval(history))
-        add_interval(table, row, history->interval_ns);
+        add_interval(table, page, row, history->interval_ns);
     for (enum column column = CORES; !has_interval(history) && column <= RATE; column++)
         table__add(table, "-");
     table__add(table, page__figure(page, whole->time).text);
@@ -302,7 +301,7 @@ char *layout__table(const struct history *history, const struct query *query,
         add_labels(table, rows[i], query->view);
         add_figures(table, &page, history, rows[i]);
     }
-    table__finish(table, &page);
+    table__finish_here(table, &page);
     fclose(page.out);
     return buffer;
 }
