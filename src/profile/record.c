@@ -226,14 +226,6 @@ void record__append(GString *line, enum record_type type, const void *entry)
     APPEND(line, "}");
 }
 
-json_t *record__encode(enum record_type type, const void *entry)
-{
-    g_autoptr(GString) line = g_string_new(NULL);
-
-    record__append(line, type, entry);
-    return json_loadb(line->str, line->len, 0, NULL);
-}
-
 static bool is_between(const json_t *value, json_int_t least, json_int_t most)
 {
     return json_is_integer(value) && json_integer_value(value) >= least &&

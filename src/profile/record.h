@@ -18,11 +18,10 @@ const char *record__name(enum record_type type);
 /* How many of that type a file may hold. */
 uint64_t record__limit(enum record_type type);
 
-/* The caller owns each result. */
+/* The caller owns the result. */
 json_t *record__header(const uint64_t counts[RECORD_TYPES]);
-json_t *record__encode(enum record_type type, const void *entry);
 
-/* The same as compact text. */
+/* Appends the record as compact JSON, without a newline. */
 void record__append(GString *line, enum record_type type, const void *entry);
 
 /* Sets the fields that the record has, and other indices to PROFILE_NONE. The strings are the

@@ -94,11 +94,12 @@ static bool check_against_jansson(const char *line)
 static unsigned check_with_changes(enum record_type type, const void *entry, GRand *random)
 {
     static const char characters[] = "0123456789.-+eEx,:[]{}\"\\ ";
-    json_auto_t *record = record__encode(type, entry);
-    g_autofree char *line = json_dumps(record, JSON_COMPACT);
     g_autoptr(GString) own = g_string_new(NULL);
 
     record__append(own, type, entry);
+
+    json_auto_t *record = json_loads(own->str, 0, NULL);
+    g_autofree char *line = json_dumps(record, JSON_COMPACT);
     assert_string_equal(own->str, line);
     for (int i = 0; i < 20; i++) {
         g_autofree char *changed = g_strdup(line);

@@ -62,7 +62,8 @@ static void put_line(struct part *part, json_t *value)
 
 static void put(struct part *part, enum record_type type, const void *entry)
 {
-    put_line(part, record__encode(type, entry));
+    record__append(part->bytes, type, entry);
+    g_string_append_c(part->bytes, '\n');
     part->counts[type]++;
 }
 
