@@ -33,7 +33,7 @@ static struct design *find_design(const struct options *options, const struct co
 
 static bool cannot_write(const char *path, int cause, GError **error)
 {
-    return error__fail(error, "cannot write %s: %s; name another folder with -o", path,
+    return error__fail(error, "cannot write %s: %s; name another directory with -o", path,
                        g_strerror(cause));
 }
 
