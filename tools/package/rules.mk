@@ -28,7 +28,7 @@ STATIC_LIBS = $(filter-out -lZydis -lm -pthread,$(LIBS)) -lpcre2-8 -llzma -lbz2
 $(BUILD)/portable/peak-bpf: tools/package/link-portable $(call with_uses,cli) \
 		$(BUILD)/tools/package/old_glibc.o $(BUILD)/tools/package/no_tls.o
 	@mkdir -p $(@D)
-	CC='$(CC)' $< $@ $(filter %.o,$^) $(STATIC_LIBS)
+	@CC='$(CC)' $< $@ $(filter %.o,$^) $(STATIC_LIBS)
 
 COMMIT_HEADER := $(BUILD)/gen/commit.h
 COMMIT_DEFINITION := \#define PEAK_COMMIT "$(COMMIT)"
