@@ -64,11 +64,12 @@ static const char *const texts[] = {
         "Processes:\n" SCOPE_OPTIONS "\n" TARGET_OPTIONS "\n" COST_OPTIONS "\n"
         "Output:\n" DURATION_OPTION
         "  -o, --output FILE       also save the profile; %r is the rank, %h the host\n"
-        "                          and %j the job\n" OUTPUT_OPTIONS "\n" CAPTURE_OPTIONS
-        "      --hook WHEN         auto (default), on or off: hold a command's processes\n"
-        "                          through LD_AUDIT until new libraries are probed\n"
+        "                          and %j the job\n" OUTPUT_OPTIONS
         "      --trace             keep each call with its times, for advise and timeline\n"
         "      --trace-size MIB    the same, up to this size (64)\n"
+        "\n" CAPTURE_OPTIONS
+        "      --hook WHEN         auto (default), on or off: hold a command's processes\n"
+        "                          through LD_AUDIT until new libraries are probed\n"
         "      --version           print the version and the commit\n"
         "  -h, --help              print this; each command has its own\n"
         "\n"

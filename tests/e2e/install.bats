@@ -214,14 +214,13 @@ END
     "$clone/export/build/peak-bpf" --version | grep -F "(commit ${commit::12})"
 }
 
-@test "the archive runs from any folder, needs only glibc 2.28, and passes nothing on to a command" {
+@test "the archive's program runs by itself, needs only glibc 2.28, and passes nothing on to a command" {
     tar -xzf "$TREE"/build/peak-bpf-*.tar.gz
-    ln -s peak-bpf/bin/peak-bpf link
-    ldd peak-bpf/bin/peak-bpf | grep -vE 'linux-vdso|ld-linux|lib(c|m|pthread|rt|dl)\.so' >others
-    same "libZydis $PWD/peak-bpf/bin/../lib/peak-bpf" "$(sed -E 's/^\s*(\w+).* => (.*)\/.*/\1 \2/' others)"
-    same GLIBC_2.28 "$(objdump -p peak-bpf/{bin/peak-bpf,lib/peak-bpf/*} | grep -oE 'GLIBC_[0-9.]+' | sort -V | tail -n 1)"
-    same ONLY=this "$(env -i ONLY=this ./link --hook off -- /usr/bin/env 2>report)"
-    profiles_numpy ./link
+    mv peak-bpf/bin/peak-bpf alone
+    same '' "$(ldd alone | grep -vE 'linux-vdso|ld-linux|lib(c|m|pthread|rt|dl)\.so')"
+    same GLIBC_2.28 "$(objdump -p alone | grep -oE 'GLIBC_[0-9.]+' | sort -V | tail -n 1)"
+    same ONLY=this "$(env -i ONLY=this ./alone --hook off -- /usr/bin/env 2>report)"
+    profiles_numpy ./alone
     grep '^apt-get source glib2.0=' peak-bpf/share/doc/peak-bpf/bundled/SOURCES
     ls peak-bpf/share/doc/peak-bpf/bundled/{libzydis*.copyright,LGPL-2.1}
 }

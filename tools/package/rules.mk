@@ -24,11 +24,14 @@ archive: $(BUILD)/portable/peak-bpf
 	@$(PACKAGE_TOOL)/archive
 
 STATIC_LIBS = $(filter-out -lZydis -lm -pthread,$(LIBS)) -lpcre2-8 -llzma -lbz2
+ZYDIS_IMAGE = $(shell $(CC) -print-file-name=libZydis.so)
+
+$(BUILD)/tools/package/zydis.o lint: INCLUDES += -DZYDIS_IMAGE='"$(ZYDIS_IMAGE)"'
 
 $(BUILD)/portable/peak-bpf: tools/package/link-portable $(call with_uses,cli) \
-		$(BUILD)/tools/package/old_glibc.o $(BUILD)/tools/package/no_tls.o
+		$(patsubst %.c,$(BUILD)/%.o,$(wildcard tools/package/*.c))
 	@mkdir -p $(@D)
-	@CC='$(CC)' $< $@ $(filter %.o,$^) $(STATIC_LIBS)
+	@CC='$(CC)' ZYDIS_IMAGE=$(ZYDIS_IMAGE) $< $@ $(filter %.o,$^) $(STATIC_LIBS)
 
 COMMIT_HEADER := $(BUILD)/gen/commit.h
 COMMIT_DEFINITION := \#define PEAK_COMMIT "$(COMMIT)"
