@@ -2,15 +2,15 @@
 
 #include "report/stream.h"
 
-static void write_site(struct stream *stream, const struct finding_site *site)
+static void write_site(struct stream *stream, const void *element)
 {
-    stream__open(stream, NULL, '{');
+    const struct finding_site *site = element;
+
     stream__text(stream, "routine", site->routine);
     stream__text(stream, "where", site->where);
     stream__text(stream, "function", site->function);
     stream__text(stream, "file", site->source);
     stream__count_if(stream, "line", site->line, site->line);
-    stream__close(stream, '}');
 }
 
 static void write_finding(struct stream *stream, const struct finding *finding, uint64_t run_ns)
@@ -23,26 +23,15 @@ static void write_finding(struct stream *stream, const struct finding *finding, 
     stream__text(stream, "description", finding->description);
     stream__seconds_if(stream, "lost_s", lost.ns, lost.quality != QUALITY_UNKNOWN);
     stream__text(stream, "lost_quality", quality__name(lost.quality));
-    stream__real_if(stream, "share", figure__share(lost, run_ns), true);
+    stream__real(stream, "share", figure__share(lost, run_ns));
     stream__text(stream, "evidence", finding->evidence);
     stream__text(stream, "advice", finding->advice);
     stream__open(stream, "ranks", '[');
     for (guint i = 0; i < finding->ranks->len; i++)
         stream__count(stream, NULL, g_array_index(finding->ranks, int, i));
     stream__close(stream, ']');
-    stream__open(stream, "sites", '[');
-    for (guint i = 0; i < finding->sites->len; i++)
-        write_site(stream, &g_array_index(finding->sites, struct finding_site, i));
-    stream__close(stream, ']');
+    stream__array(stream, "sites", finding->sites, write_site);
     stream__close(stream, '}');
-}
-
-static void write_texts(struct stream *stream, const char *key, const GPtrArray *texts)
-{
-    stream__open(stream, key, '[');
-    for (guint i = 0; i < texts->len; i++)
-        stream__text(stream, NULL, texts->pdata[i]);
-    stream__close(stream, ']');
 }
 
 void advice_json__write(const struct advice *advice, FILE *out)
@@ -56,7 +45,7 @@ void advice_json__write(const struct advice *advice, FILE *out)
         write_finding(&stream, advice->findings->pdata[i], advice->run_ns);
     stream__close(&stream, ']');
     stream__count(&stream, "trivial", advice->trivial);
-    write_texts(&stream, "failures", advice->failures);
-    write_texts(&stream, "notes", advice->notes);
+    stream__texts(&stream, "failures", advice->failures);
+    stream__texts(&stream, "notes", advice->notes);
     stream__close(&stream, '}');
 }

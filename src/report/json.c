@@ -10,7 +10,7 @@
 static void write_share(struct stream *stream, const char *key, const struct summary *summary,
                         struct figure figure)
 {
-    stream__real_if(stream, key, figure__share(figure, summary->run_ns), true);
+    stream__real(stream, key, figure__share(figure, summary->run_ns));
 }
 
 static void write_histogram(struct stream *stream, const struct tally *tally)
@@ -135,9 +135,10 @@ static void write_costs(struct stream *stream, struct fixed_costs fixed)
     stream__close(stream, '}');
 }
 
-static void write_run(struct stream *stream, const struct run *run)
+static void write_run(struct stream *stream, const void *element)
 {
-    stream__open(stream, NULL, '{');
+    const struct run *run = element;
+
     stream__text(stream, "host", run->host);
     stream__text(stream, "subject", run->subject);
     stream__text(stream, "targets", run->targets);
@@ -149,11 +150,7 @@ static void write_run(struct stream *stream, const struct run *run)
     stream__seconds(stream, "call_cost_s", run->call_cost_ns);
     stream__seconds_if(stream, "sample_period_s", run->sample_ns, run->sample_ns);
     write_costs(stream, run->costs);
-    stream__open(stream, "notes", '[');
-    for (unsigned i = 0; i < run->notes->len; i++)
-        stream__text(stream, NULL, run->notes->pdata[i]);
-    stream__close(stream, ']');
-    stream__close(stream, '}');
+    stream__texts(stream, "notes", run->notes);
 }
 
 static void write_timeline(struct stream *stream, const struct profile *profile)
@@ -268,10 +265,7 @@ void json__write(const struct summary *summary, const struct report_options *opt
     breakdown__free(breakdown);
     write_timeline(&stream, profile);
     mpi_json__write(&stream, summary);
-    stream__open(&stream, "runs", '[');
-    for (unsigned i = 0; i < profile->runs->len; i++)
-        write_run(&stream, profile->runs->pdata[i]);
-    stream__close(&stream, ']');
+    stream__list(&stream, "runs", profile->runs, write_run);
     stream__open(&stream, "processes", '[');
     for (unsigned i = 0; i < profile->processes->len && !ferror(out); i++)
         write_process(&stream, summary, profile->processes->pdata[i]);

@@ -95,8 +95,7 @@ static void write_totals(struct stream *stream, const struct mpi_totals *totals,
                          const struct mpi_summary *summary)
 {
     write_traffic(stream, "calls", &totals->traffic);
-    stream__real_if(stream, "share", figure__share(mpi_totals__share(totals), totals->span_ns),
-                    true);
+    stream__real(stream, "share", figure__share(mpi_totals__share(totals), totals->span_ns));
     stream__open(stream, "per_rank", '{');
     write_spread(stream, "wall_s", &totals->wall_ns);
     write_spread(stream, "time_s", &totals->time_ns);
@@ -110,22 +109,6 @@ static void write_totals(struct stream *stream, const struct mpi_totals *totals,
     }
     stream__close(stream, '}');
     write_calls(stream, totals, !summary);
-}
-
-static void write_regions(struct stream *stream, const GPtrArray *regions)
-{
-    stream__open(stream, "regions", '[');
-    for (guint i = 0; i < regions->len; i++) {
-        const struct mpi_region_summary *region = regions->pdata[i];
-
-        stream__open(stream, NULL, '{');
-        stream__text(stream, "name", region->name);
-        write_count(stream, "ranks", region->ranks);
-        write_count(stream, "entries", region->entries);
-        write_totals(stream, &region->totals, NULL);
-        stream__close(stream, '}');
-    }
-    stream__close(stream, ']');
 }
 
 static void write_launches(struct stream *stream, const GPtrArray *launches)
@@ -145,75 +128,63 @@ static void write_launches(struct stream *stream, const GPtrArray *launches)
         stream__count(stream, "missing_ranks", launch->missing);
         stream__count(stream, "repeated_ranks", launch->repeated);
         stream__count(stream, "hosts", launch->hosts);
-        stream__real_if(stream, "started", launch->started, true);
-        stream__real_if(stream, "stopped", launch->stopped, true);
+        stream__real(stream, "started", launch->started);
+        stream__real(stream, "stopped", launch->stopped);
         stream__seconds(stream, "wall_s", launch->wall_ns);
         stream__close(stream, '}');
     }
     stream__close(stream, ']');
 }
 
-static void write_ranks(struct stream *stream, const GArray *ranks)
+static void write_region(struct stream *stream, const void *element)
 {
-    stream__open(stream, "ranks", '[');
-    for (guint i = 0; i < ranks->len && !ferror(stream->out); i++) {
-        const struct mpi_rank_summary *rank = &g_array_index(ranks, struct mpi_rank_summary, i);
-        const struct process *process = rank->process;
+    const struct mpi_region_summary *region = element;
 
-        stream__open(stream, NULL, '{');
-        write_rank_number(stream, "rank", process->rank);
-        stream__count(stream, "launch", rank->launch + 1);
-        stream__text(stream, "host", process->host);
-        stream__count_if(stream, "pid", process->pid, process->pid > 0);
-        stream__count(stream, "count", process->count);
-        stream__seconds(stream, "wall_s", rank->wall_ns);
-        write_traffic(stream, "calls", &rank->traffic);
-        stream__real_if(stream, "share", figure__share(rank->traffic.time, rank->span_ns), true);
-        stream__figure(stream, "numerical", rank->numerical);
-        stream__count_if(stream, "memory_bytes", process->usage.peak_bytes,
-                         process->usage.peak_bytes);
-        stream__close(stream, '}');
-    }
-    stream__close(stream, ']');
+    stream__text(stream, "name", region->name);
+    write_count(stream, "ranks", region->ranks);
+    write_count(stream, "entries", region->entries);
+    write_totals(stream, &region->totals, NULL);
 }
 
-static void write_pairs(struct stream *stream, const struct mpi_summary *summary)
+static void write_rank(struct stream *stream, const void *element)
 {
-    write_part(stream, "sent", "messages", &summary->sent);
-    write_part(stream, "unpaired", "messages", &summary->unpaired);
-    stream__flag(stream, "pairs_complete", summary->pairs_complete);
-    stream__open(stream, "pairs", '[');
-    for (guint i = 0; i < summary->pairs->len && !ferror(stream->out); i++) {
-        const struct mpi_pair_summary *pair =
-            &g_array_index(summary->pairs, struct mpi_pair_summary, i);
+    const struct mpi_rank_summary *rank = element;
+    const struct process *process = rank->process;
 
-        stream__open(stream, NULL, '{');
-        write_rank_number(stream, "from", pair->from);
-        write_rank_number(stream, "to", pair->to);
-        write_traffic(stream, "messages", &pair->traffic);
-        stream__close(stream, '}');
-    }
-    stream__close(stream, ']');
+    write_rank_number(stream, "rank", process->rank);
+    stream__count(stream, "launch", rank->launch + 1);
+    stream__text(stream, "host", process->host);
+    stream__count_if(stream, "pid", process->pid, process->pid > 0);
+    stream__count(stream, "count", process->count);
+    stream__seconds(stream, "wall_s", rank->wall_ns);
+    write_traffic(stream, "calls", &rank->traffic);
+    stream__real(stream, "share", figure__share(rank->traffic.time, rank->span_ns));
+    stream__figure(stream, "numerical", rank->numerical);
+    stream__count_if(stream, "memory_bytes", process->usage.peak_bytes, process->usage.peak_bytes);
 }
 
-static void write_sentences(struct stream *stream, const char *key, const GPtrArray *sentences)
+static void write_pair(struct stream *stream, const void *element)
 {
-    stream__open(stream, key, '[');
-    for (guint i = 0; i < sentences->len; i++)
-        stream__text(stream, NULL, sentences->pdata[i]);
-    stream__close(stream, ']');
+    const struct mpi_pair_summary *pair = element;
+
+    write_rank_number(stream, "from", pair->from);
+    write_rank_number(stream, "to", pair->to);
+    write_traffic(stream, "messages", &pair->traffic);
 }
 
 static void write_summary(struct stream *stream, const struct mpi_summary *summary)
 {
-    write_sentences(stream, "warnings", summary->warnings);
-    write_sentences(stream, "notes", summary->notes);
+    stream__texts(stream, "warnings", summary->warnings);
+    stream__texts(stream, "notes", summary->notes);
     write_launches(stream, summary->launches);
     write_totals(stream, &summary->totals, summary);
     write_sizes(stream, summary->sizes, &summary->unsized, &summary->overflow);
-    write_regions(stream, summary->regions);
-    write_ranks(stream, summary->ranks);
-    write_pairs(stream, summary);
+    stream__list(stream, "regions", summary->regions, write_region);
+    stream__array(stream, "ranks", summary->ranks, write_rank);
+    write_part(stream, "sent", "messages", &summary->sent);
+    write_part(stream, "unpaired", "messages", &summary->unpaired);
+    stream__flag(stream, "pairs_complete", summary->pairs_complete);
+    stream__array(stream, "pairs", summary->pairs, write_pair);
 }
 
 static void write_absence(struct stream *stream, const struct profile *profile)
@@ -221,7 +192,7 @@ static void write_absence(struct stream *stream, const struct profile *profile)
     g_autoptr(GPtrArray) no_launches = g_ptr_array_new();
     g_autoptr(GPtrArray) warnings = mpi_launches__warnings(no_launches, profile);
 
-    write_sentences(stream, "warnings", warnings);
+    stream__texts(stream, "warnings", warnings);
     stream__null(stream, "pairs");
 }
 

@@ -60,14 +60,14 @@ static void put_quoted(const struct stream *stream, const char *plain)
     put(stream, "\"");
 }
 
-void stream__key(struct stream *stream, const char *key)
+static void start_value(struct stream *stream, const char *key)
 {
     put_key(stream, key, "");
 }
 
 void stream__open(struct stream *stream, const char *key, char bracket)
 {
-    stream__key(stream, key);
+    start_value(stream, key);
     if (!key && stream->depth)
         put(stream, "\n");
     putc_unlocked(bracket, stream->out);
@@ -85,19 +85,19 @@ void stream__close(struct stream *stream, char bracket)
 
 void stream__null(struct stream *stream, const char *key)
 {
-    stream__key(stream, key);
+    start_value(stream, key);
     put(stream, "null");
 }
 
 void stream__flag(struct stream *stream, const char *key, bool flag)
 {
-    stream__key(stream, key);
+    start_value(stream, key);
     put(stream, flag ? "true" : "false");
 }
 
 void stream__count(struct stream *stream, const char *key, uint64_t count)
 {
-    stream__key(stream, key);
+    start_value(stream, key);
     put_digits(stream, MIN(count, AMOUNT_MAX), 1);
 }
 
@@ -111,7 +111,7 @@ void stream__count_if(struct stream *stream, const char *key, uint64_t count, bo
 
 void stream__seconds_if(struct stream *stream, const char *key, uint64_t ns, bool known)
 {
-    stream__key(stream, key);
+    start_value(stream, key);
     put_seconds(stream, ns, known);
 }
 
@@ -128,7 +128,7 @@ void stream__real_if(struct stream *stream, const char *key, double number, bool
         stream__null(stream, key);
         return;
     }
-    stream__key(stream, key);
+    start_value(stream, key);
     if (number >= 0 && number < (double)AMOUNT_MAX && number == floor(number)) {
         put_digits(stream, (uint64_t)number, 1);
         put(stream, ".0");
@@ -139,9 +139,14 @@ void stream__real_if(struct stream *stream, const char *key, double number, bool
         put(stream, ".0");
 }
 
+void stream__real(struct stream *stream, const char *key, double number)
+{
+    stream__real_if(stream, key, number, true);
+}
+
 void stream__value(struct stream *stream, const char *key, json_t *value)
 {
-    stream__key(stream, key);
+    start_value(stream, key);
     json_dumpf(value, stream->out, DUMP_FLAGS);
     json_decref(value);
 }
@@ -158,13 +163,54 @@ void stream__text(struct stream *stream, const char *key, const char *text)
     if (!text) {
         stream__null(stream, key);
     } else if (is_plain(text)) {
-        stream__key(stream, key);
+        start_value(stream, key);
         put_quoted(stream, text);
     } else {
         g_autofree char *valid = g_utf8_make_valid(text, -1);
 
         stream__value(stream, key, json_string(valid));
     }
+}
+
+void stream__texts(struct stream *stream, const char *key, const GPtrArray *texts)
+{
+    stream__open(stream, key, '[');
+    for (guint i = 0; i < texts->len; i++)
+        stream__text(stream, NULL, texts->pdata[i]);
+    stream__close(stream, ']');
+}
+
+static void put_object(struct stream *stream, const void *element, members_fn *write)
+{
+    stream__open(stream, NULL, '{');
+    write(stream, element);
+    stream__close(stream, '}');
+}
+
+void stream__list(struct stream *stream, const char *key, const GPtrArray *list, members_fn *write)
+{
+    if (!list) {
+        stream__null(stream, key);
+        return;
+    }
+    stream__open(stream, key, '[');
+    for (guint i = 0; i < list->len && !ferror(stream->out); i++)
+        put_object(stream, list->pdata[i], write);
+    stream__close(stream, ']');
+}
+
+void stream__array(struct stream *stream, const char *key, const GArray *array, members_fn *write)
+{
+    if (!array) {
+        stream__null(stream, key);
+        return;
+    }
+
+    size_t size = g_array_get_element_size((GArray *)array);
+    stream__open(stream, key, '[');
+    for (guint i = 0; i < array->len && !ferror(stream->out); i++)
+        put_object(stream, array->data + i * size, write);
+    stream__close(stream, ']');
 }
 
 static void put_quality(struct stream *stream, const char *name, enum quality quality)
