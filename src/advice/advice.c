@@ -1,5 +1,7 @@
+#include "advice/api.h"
 #include "advice/rule.h"
 #include "advice/views.h"
+#include "advice/waits.h"
 #include "advice/whereabouts.h"
 #include "base/clock.h"
 #include "base/order.h"
@@ -13,8 +15,7 @@
 struct sitting {
     struct inquiry inquiry;
     bool keeps_trivial;
-    GHashTable *prepared; /* struct api_part -> what it prepared, or NULL */
-    GPtrArray *accepted;  /* struct draft */
+    GPtrArray *accepted; /* struct draft */
 };
 
 /* Enough for a rule that looks at every routine of every process. */
@@ -53,24 +54,6 @@ static GArray *read_rules(const struct rulebook *book, struct inquiry *inquiry)
     }
     g_array_sort(rules, by_order);
     return rules;
-}
-
-static bool prepare(struct sitting *sitting, struct rule *rule)
-{
-    if (!rule->part)
-        return true;
-    if (!g_hash_table_contains(sitting->prepared, rule->part))
-        g_hash_table_insert(sitting->prepared, (void *)rule->part,
-                            rule->part->prepare(&sitting->inquiry));
-    rule->prepared = g_hash_table_lookup(sitting->prepared, rule->part);
-    return rule->prepared != NULL;
-}
-
-static void release(void *part, void *prepared, void *unused)
-{
-    (void)unused;
-    if (prepared)
-        ((const struct api_part *)part)->release(prepared);
 }
 
 /* Starting and ending MPI can be most of a short trial, and is nothing beside a real job. */
@@ -152,7 +135,6 @@ static void conclude(struct sitting *sitting)
         g_ptr_array_add(inquiry->advice->findings,
                         g_steal_pointer(&((struct draft *)sitting->accepted->pdata[i])->finding));
     g_ptr_array_sort(inquiry->advice->findings, worst_first);
-    g_hash_table_foreach(sitting->prepared, release, NULL);
 }
 
 static void inquire(struct advice *advice, const struct summary *whole, const struct rulebook *book)
@@ -160,7 +142,6 @@ static void inquire(struct advice *advice, const struct summary *whole, const st
     g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(draft__free);
     g_autoptr(GPtrArray) accepted = g_ptr_array_new_with_free_func(draft__free);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) prepared = g_hash_table_new(NULL, NULL);
     struct views *views = views__new(whole);
     struct sitting sitting = {{.whole = whole,
                                .advice = advice,
@@ -170,14 +151,17 @@ static void inquire(struct advice *advice, const struct summary *whole, const st
                                .drafts = drafts,
                                .notes = notes},
                               book->keeps_trivial,
-                              prepared,
                               accepted};
     g_autoptr(GArray) rules = read_rules(book, &sitting.inquiry);
 
-    for (guint i = 0; i < rules->len; i++)
-        if (prepare(&sitting, &g_array_index(rules, struct rule, i)))
-            apply(&sitting, &g_array_index(rules, struct rule, i));
+    for (guint i = 0; i < rules->len; i++) {
+        struct rule *rule = &g_array_index(rules, struct rule, i);
+
+        if (!rule->needs_trace || api_trace__prepare(&sitting.inquiry))
+            apply(&sitting, rule);
+    }
     conclude(&sitting);
+    g_clear_pointer(&sitting.inquiry.waits, waits__free);
     claims__free(sitting.inquiry.claims);
     views__free(views);
 }

@@ -3,41 +3,6 @@
 #include "advice/views.h"
 #include "profile/amount.h"
 
-struct held {
-    void *pointer;
-    GDestroyNotify release;
-};
-
-void *inquiry__hold(struct inquiry *inquiry, void *pointer, GDestroyNotify release)
-{
-    struct held held = {pointer, release};
-
-    if (!inquiry->held)
-        inquiry->held = g_array_new(FALSE, FALSE, sizeof(held));
-    g_array_append_val(inquiry->held, held);
-    return pointer;
-}
-
-void inquiry__release(struct inquiry *inquiry)
-{
-    for (guint i = 0; inquiry->held && i < inquiry->held->len; i++) {
-        const struct held *held = &g_array_index(inquiry->held, struct held, i);
-
-        held->release(held->pointer);
-    }
-    g_clear_pointer(&inquiry->held, g_array_unref);
-}
-
-struct inquiry *inquiry__enter(lua_State *lua)
-{
-    struct inquiry *inquiry = sandbox__context(lua);
-
-    sandbox__begin_work(lua);
-    inquiry__release(inquiry);
-    sandbox__end_work(lua);
-    return inquiry;
-}
-
 void api__set_text(lua_State *lua, const char *key, const char *text)
 {
     lua_pushstring(lua, text);
@@ -89,7 +54,8 @@ const char *api__text_field(lua_State *lua, int table, const char *key, bool req
     return lua_tostring(lua, -1);
 }
 
-guint api__id(lua_State *lua, int table, guint count, const char *what)
+/* The `id`, below `count`, of a table that the API gave. `what` is as "a routine". */
+static guint check_id(lua_State *lua, int table, guint count, const char *what)
 {
     if (!lua_istable(lua, table))
         return luaL_error(lua, "%s is expected, not %s", what, luaL_typename(lua, table));
@@ -124,7 +90,7 @@ const struct process *api__process(lua_State *lua, int argument)
 
     if (lua_isnoneornil(lua, argument))
         return NULL;
-    return processes->pdata[api__id(lua, argument, processes->len, "a process")];
+    return processes->pdata[check_id(lua, argument, processes->len, "a process")];
 }
 
 const struct routine_summary *api__routine(lua_State *lua, int argument)
@@ -132,7 +98,7 @@ const struct routine_summary *api__routine(lua_State *lua, int argument)
     const struct inquiry *inquiry = sandbox__context(lua);
     const struct routine_summary *row =
         inquiry->views
-            ->rows[api__id(lua, argument, inquiry->whole->profile->routines->len, "a routine")];
+            ->rows[check_id(lua, argument, inquiry->whole->profile->routines->len, "a routine")];
 
     if (!row)
         luaL_error(lua, "a routine is expected, as `profile` gives it");

@@ -8,6 +8,10 @@
 void api_routines__extend(lua_State *lua);
 void api_processes__extend(lua_State *lua);
 void api_findings__extend(lua_State *lua);
+void api_trace__extend(lua_State *lua);
+
+/* Must come before the last of those, outside any limit. False if the profile has no trace. */
+bool api_trace__prepare(struct inquiry *inquiry);
 
 /* Each sets a field of the table on top of the stack. A NULL text leaves it nil. */
 void api__set_text(lua_State *lua, const char *key, const char *text);
@@ -25,24 +29,9 @@ int api__field(lua_State *lua, int table, const char *key);
 /* The same for a text, which stays on the stack. NULL if it is nil and need not be there. */
 const char *api__text_field(lua_State *lua, int table, const char *key, bool required);
 
-/* The `id`, below `count`, of a table that the API gave. `what` is as "a routine". */
-guint api__id(lua_State *lua, int table, guint count, const char *what);
-
 /* Pushes a Site, as findings take them. It holds one text in the inquiry. */
 void api__push_site(lua_State *lua, const char *routine, const struct place *place);
 
 /* The process that the argument stands for; NULL if that is nil. */
 const struct process *api__process(lua_State *lua, int argument);
 const struct routine_summary *api__routine(lua_State *lua, int argument);
-
-/* A finding as a rule reported it. */
-struct draft {
-    struct finding *finding;
-    uint32_t claim;   /* its number; 0 for none */
-    GArray *routines; /* uint32_t: indices into profile.routines */
-};
-
-void draft__free(void *draft);
-void finding__free(void *finding);
-void finding__add_site(struct finding *finding, const char *routine, const char *where,
-                       const struct place *place);

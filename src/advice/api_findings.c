@@ -1,5 +1,7 @@
 /* How rules claim time and report what they found. */
 #include "advice/api.h"
+#include "advice/draft.h"
+#include "advice/waits.h"
 #include "profile/amount.h"
 
 #include <math.h>
@@ -9,7 +11,6 @@
 #define MOST_NOTES 100
 #define MOST_SITES 20
 #define MOST_RANKS (1 << 20)
-#define LONGEST_TEXT 4096
 
 static uint64_t check_seconds(lua_State *lua, int index, const char *what)
 {
@@ -80,67 +81,6 @@ static int claimed(lua_State *lua)
 
 /* ---- Findings ---- */
 
-static char *copy_text(const char *text)
-{
-    return text ? g_strndup(text, strnlen(text, LONGEST_TEXT)) : NULL;
-}
-
-static void clear_site(void *data)
-{
-    struct finding_site *site = data;
-
-    g_free(site->routine);
-    g_free(site->where);
-    g_free(site->function);
-    g_free(site->source);
-}
-
-void finding__add_site(struct finding *finding, const char *routine, const char *where,
-                       const struct place *place)
-{
-    struct finding_site site = {copy_text(routine), copy_text(where), copy_text(place->function),
-                                copy_text(place->source), place->line};
-
-    g_array_append_val(finding->sites, site);
-}
-
-void finding__free(void *data)
-{
-    struct finding *finding = data;
-
-    if (!finding)
-        return;
-    g_free(finding->rule);
-    g_free(finding->title);
-    g_free(finding->description);
-    g_free(finding->evidence);
-    g_free(finding->advice);
-    g_array_unref(finding->ranks);
-    g_array_unref(finding->sites);
-    g_free(finding);
-}
-
-void draft__free(void *data)
-{
-    struct draft *draft = data;
-
-    finding__free(draft->finding);
-    g_clear_pointer(&draft->routines, g_array_unref);
-    g_free(draft);
-}
-
-static struct draft *new_draft(void)
-{
-    struct draft *draft = g_new0(struct draft, 1);
-
-    draft->routines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    draft->finding = g_new0(struct finding, 1);
-    draft->finding->ranks = g_array_new(FALSE, FALSE, sizeof(int));
-    draft->finding->sites = g_array_new(FALSE, FALSE, sizeof(struct finding_site));
-    g_array_set_clear_func(draft->finding->sites, clear_site);
-    return draft;
-}
-
 static void read_rank(lua_State *lua, struct draft *draft)
 {
     lua_Integer number = lua_isinteger(lua, -1) ? lua_tointeger(lua, -1) : -1;
@@ -189,6 +129,7 @@ static void read_list(lua_State *lua, const char *key, lua_Unsigned most,
 
 static void read_loss(lua_State *lua, struct draft *draft)
 {
+    const struct waits *waits = ((const struct inquiry *)sandbox__context(lua))->waits;
     struct figure *lost = &draft->finding->lost;
     bool stated = api__field(lua, 1, "measured") != LUA_TNIL, measured = lua_toboolean(lua, -1);
     int type = api__field(lua, 1, "lost");
@@ -205,8 +146,7 @@ static void read_loss(lua_State *lua, struct draft *draft)
         lost->ns = check_seconds(lua, -1, "'lost', unless it is a claim,");
     }
     lost->quality = measured ? QUALITY_EXACT : QUALITY_ESTIMATE;
-    if (measured && claim && !claim->estimated &&
-        ((const struct inquiry *)sandbox__context(lua))->has_partial_waits)
+    if (measured && claim && !claim->estimated && waits && waits->is_partial)
         lost->quality = QUALITY_LOWER_BOUND;
     if (type == LUA_TNIL)
         lost->quality = QUALITY_UNKNOWN;
@@ -229,14 +169,14 @@ static void check_keys(lua_State *lua)
 static int report(lua_State *lua)
 {
     struct inquiry *inquiry = inquiry__enter(lua);
-    struct draft *draft = inquiry__hold(inquiry, new_draft(), draft__free);
+    struct draft *draft = inquiry__hold(inquiry, draft__new(), draft__free);
 
     luaL_checktype(lua, 1, LUA_TTABLE);
     if (inquiry->drafts->len >= MOST_FINDINGS)
         return luaL_error(lua, "a rule may report at most %d findings", MOST_FINDINGS);
     check_keys(lua);
-    draft->finding->evidence = copy_text(api__text_field(lua, 1, "evidence", true));
-    draft->finding->advice = copy_text(api__text_field(lua, 1, "advice", true));
+    draft->finding->evidence = draft__text(api__text_field(lua, 1, "evidence", true));
+    draft->finding->advice = draft__text(api__text_field(lua, 1, "advice", true));
     read_list(lua, "ranks", MOST_RANKS, read_rank, draft);
     read_list(lua, "sites", MOST_SITES, read_site, draft);
     read_list(lua, "routines", inquiry->whole->routines->len, read_routine, draft);
@@ -255,7 +195,7 @@ static int note(lua_State *lua)
     const char *text = luaL_checkstring(lua, 1);
 
     if (inquiry->notes->len < MOST_NOTES)
-        g_ptr_array_add(inquiry->notes, copy_text(text));
+        g_ptr_array_add(inquiry->notes, draft__text(text));
     return 0;
 }
 

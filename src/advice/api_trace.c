@@ -1,5 +1,4 @@
-#include "advice/api_trace.h"
-
+/* What rules with needs = "trace" see of the waits between ranks. */
 #include "advice/api.h"
 #include "advice/waits.h"
 #include "profile/amount.h"
@@ -7,22 +6,16 @@
 /* Of one pattern. The rest lose less than a hundredth of its time each. */
 #define MOST_LISTED 100
 
-static void *prepare(struct inquiry *inquiry)
+bool api_trace__prepare(struct inquiry *inquiry)
 {
-    struct waits *waits = waits__find(inquiry->whole->profile);
+    if (!inquiry->waits) {
+        struct waits *waits = inquiry->waits = waits__find(inquiry->whole->profile);
 
-    for (guint i = 0; i < waits->notes->len; i++)
-        g_ptr_array_add(inquiry->advice->notes, g_strdup(waits->notes->pdata[i]));
-    claims__expect_waits(inquiry->claims, waits->groups->len);
-    inquiry->has_partial_waits = waits->is_partial;
-    if (!profile__has_trace(inquiry->whole->profile))
-        g_clear_pointer(&waits, waits__free);
-    return waits;
-}
-
-static void release(void *waits)
-{
-    waits__free(waits);
+        for (guint i = 0; i < waits->notes->len; i++)
+            g_ptr_array_add(inquiry->advice->notes, g_strdup(waits->notes->pdata[i]));
+        claims__expect_waits(inquiry->claims, waits->groups->len);
+    }
+    return profile__has_trace(inquiry->whole->profile);
 }
 
 static void set_site(lua_State *lua, const char *key, struct trace_site site)
@@ -79,10 +72,9 @@ static void push_group(lua_State *lua, const struct wait_group *group, guint id)
 
 static int list_waits(lua_State *lua)
 {
-    const struct waits *waits = lua_touserdata(lua, lua_upvalueindex(1));
+    const struct waits *waits = inquiry__enter(lua)->waits;
     enum pattern pattern = luaL_checkoption(lua, 1, NULL, pattern_names);
 
-    inquiry__enter(lua);
     lua_newtable(lua);
     for (guint i = 0; i < waits->groups->len && lua_rawlen(lua, -1) < MOST_LISTED; i++) {
         const struct wait_group *group = waits->groups->pdata[i];
@@ -96,11 +88,8 @@ static int list_waits(lua_State *lua)
     return 1;
 }
 
-static void extend(lua_State *lua, void *waits)
+void api_trace__extend(lua_State *lua)
 {
-    lua_pushlightuserdata(lua, waits);
-    lua_pushcclosure(lua, list_waits, 1);
+    lua_pushcfunction(lua, list_waits);
     lua_setfield(lua, -2, "waits");
 }
-
-const struct api_part api_trace = {"trace", prepare, extend, release};

@@ -22,17 +22,6 @@ static void evaluate(lua_State *lua)
     sandbox__evaluate(lua);
 }
 
-static const struct api_part *find_part(lua_State *lua, const char *name)
-{
-    const struct api_part *const *part = api_parts;
-
-    while (*part && !g_str_equal((*part)->name, name))
-        part++;
-    if (!*part)
-        luaL_error(lua, "'needs' cannot be \"%s\"; use \"trace\", or leave it out", name);
-    return *part;
-}
-
 static int read_fields(lua_State *lua)
 {
     struct rule *rule = ((struct inquiry *)sandbox__context(lua))->rule;
@@ -49,8 +38,10 @@ static int read_fields(lua_State *lua)
     int type = api__field(lua, 1, "order");
     if (type != LUA_TNIL && (type != LUA_TNUMBER || isnan(lua_tonumber(lua, -1))))
         return luaL_error(lua, "'order' must be a number");
+    if (needs && !g_str_equal(needs, "trace"))
+        return luaL_error(lua, "'needs' cannot be \"%s\"; use \"trace\", or leave it out", needs);
     rule->order = type == LUA_TNIL ? DEFAULT_ORDER : lua_tonumber(lua, -1);
-    rule->part = needs ? find_part(lua, needs) : NULL;
+    rule->needs_trace = needs;
     rule->title = g_strndup(title ?: rule->file->name, LONGEST_TITLE);
     rule->description = g_strndup(description, LONGEST_DESCRIPTION);
     return 0;
@@ -66,8 +57,8 @@ static int detect(lua_State *lua)
     api_routines__extend(lua);
     api_processes__extend(lua);
     api_findings__extend(lua);
-    if (rule->part)
-        rule->part->extend(lua, rule->prepared);
+    if (rule->needs_trace)
+        api_trace__extend(lua);
     lua_call(lua, 1, 0);
     return 0;
 }

@@ -8,8 +8,7 @@ struct rule {
     const struct rule_file *file;
     char *title, *description; /* NULL if the file turns the rule off */
     double order;
-    const struct api_part *part; /* what it needs, or NULL */
-    void *prepared;              /* by that part */
+    bool needs_trace;
 };
 
 /* Each returns NULL, or else the failure, which the caller owns. */

@@ -1,8 +1,20 @@
 /* The single waits of a world. */
 #pragma once
 
-#include "advice/waits.h"
 #include "advice/world.h"
+
+enum pattern {
+    PATTERN_LATE_SENDER,
+    PATTERN_LATE_RECEIVER,
+    PATTERN_BLOCKED_SENDER,
+    PATTERN_MULTIPLE_OUTPUT,
+    PATTERN_WRONG_ORDER,
+    PATTERN_WAIT_AT_BARRIER,
+    PATTERN_WAIT_AT_NXN,
+    PATTERN_LATE_BROADCAST,
+    PATTERN_EARLY_REDUCE,
+    PATTERNS,
+};
 
 struct stall {
     enum pattern pattern;

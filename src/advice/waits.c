@@ -1,4 +1,5 @@
-#include "advice/stalls.h"
+#include "advice/waits.h"
+
 #include "profile/amount.h"
 
 #include <inttypes.h>

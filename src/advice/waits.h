@@ -2,20 +2,7 @@
  * of a call belongs to one pattern at most. */
 #pragma once
 
-#include "profile/trace.h"
-
-enum pattern {
-    PATTERN_LATE_SENDER,
-    PATTERN_LATE_RECEIVER,
-    PATTERN_BLOCKED_SENDER,
-    PATTERN_MULTIPLE_OUTPUT,
-    PATTERN_WRONG_ORDER,
-    PATTERN_WAIT_AT_BARRIER,
-    PATTERN_WAIT_AT_NXN,
-    PATTERN_LATE_BROADCAST,
-    PATTERN_EARLY_REDUCE,
-    PATTERNS,
-};
+#include "advice/stalls.h"
 
 /* As rules are named. Ends with NULL. */
 extern const char *const pattern_names[PATTERNS + 1];

@@ -1,6 +1,5 @@
 #include "advice/whereabouts.h"
 
-#include "advice/views.h"
 #include "base/order.h"
 #include "profile/amount.h"
 #include "profile/pack.h"
