@@ -4,37 +4,15 @@
 #include "base/plural.h"
 #include "scale/forecast.h"
 #include "scale/imprint.h"
-#include "scale/pattern.h"
+#include "scale/plan.h"
 #include "scale/steps.h"
 #include "scale/subject.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#define ROUNDS 3          /* runs of each size, thread count and level */
 #define TRIES 2           /* of a run that has never succeeded */
 #define LEVEL_LEAST_S 0.2 /* shorter runs mostly compare the start of a process */
-
-enum action {
-    ACTION_BUILD,
-    ACTION_WARM_UP,
-    ACTION_TIME_SIZE,
-    ACTION_TIME_THREADS,
-    ACTION_INSPECT,
-    ACTION_PROFILE,
-    ACTION_BUILD_LEVEL,
-    ACTION_TIME_LEVEL,
-    ACTION_LIST_LOOPS,
-    ACTION_RESTORE,
-    ACTION_MEASURE,
-    ACTION_HPCC,
-};
-
-struct step {
-    enum action action;
-    unsigned threads, level;
-    uint64_t size; /* 0 where the runs before it decide */
-};
 
 struct state {
     const struct conduct *conduct;
@@ -50,87 +28,6 @@ struct state {
     struct imprint latest, unoptimized;
     double build_s;
 };
-
-static uint64_t number_at(const GArray *numbers, guint index)
-{
-    return g_array_index(numbers, uint64_t, index);
-}
-
-static void plan(struct state *state, struct step step)
-{
-    g_array_append_val(state->plan, step);
-}
-
-/* Rounds go over all points, so that a machine that drifts affects them alike. */
-static void plan_timed_runs(struct state *state)
-{
-    const struct design *design = state->study->design;
-    unsigned usual = state->study->threads;
-
-    plan(state, (struct step){ACTION_WARM_UP, usual, .size = number_at(design->sizes, 0)});
-    for (unsigned round = 0; round < design->count; round++) {
-        for (guint i = 0; i < (round < ROUNDS ? design->sizes->len : 1); i++)
-            plan(state,
-                 (struct step){ACTION_TIME_SIZE, usual, .size = number_at(design->sizes, i)});
-        for (guint i = 0; round < ROUNDS && i < design->threads->len; i++)
-            if (number_at(design->threads, i) != usual)
-                plan(state, (struct step){.action = ACTION_TIME_THREADS,
-                                          .threads = number_at(design->threads, i)});
-    }
-}
-
-static void plan_profiles(struct state *state)
-{
-    const GArray *counts = state->study->design->threads;
-
-    plan(state, (struct step){.action = ACTION_INSPECT, .threads = state->study->threads});
-    if (state->conduct->why_no_probes) {
-        study__omit(state->study, SECTION_PARTS, "%s", state->conduct->why_no_probes);
-        return;
-    }
-    for (guint i = 0; i < counts->len && number_at(counts, i) <= state->study->cores; i++)
-        plan(state, (struct step){.action = ACTION_PROFILE, .threads = number_at(counts, i)});
-}
-
-static void plan_builds(struct state *state)
-{
-    struct study *study = state->study;
-    const char *build = study->design->build;
-
-    if (!build || !pattern__uses(build, pattern_of_build, PATTERN_FLAGS)) {
-        const char *reason = build ? "the build command has no {0} for the flags"
-                                   : "there is no build command; a hotspot.cfg can give one";
-
-        study__omit(study, SECTION_LEVELS, "%s", reason);
-        study__omit(study, SECTION_LOOPS, "%s", reason);
-        return;
-    }
-    study->flags = design__flags(study->design, NULL);
-    for (unsigned level = 0; level < LEVELS; level++) {
-        plan(state, (struct step){.action = ACTION_BUILD_LEVEL, .level = level});
-        for (unsigned round = 0; round < MIN(ROUNDS, study->design->count); round++)
-            plan(state, (struct step){ACTION_TIME_LEVEL, study->threads, level, 0});
-    }
-    plan(state, (struct step){.action = ACTION_LIST_LOOPS});
-    plan(state, (struct step){.action = ACTION_RESTORE});
-}
-
-static void plan_study(struct state *state)
-{
-    enum baseline baseline = state->study->design->baseline;
-
-    if (state->study->design->build)
-        plan(state, (struct step){.action = ACTION_BUILD});
-    plan_timed_runs(state);
-    plan_profiles(state);
-    plan_builds(state);
-    if (baseline == BASELINE_NONE)
-        study__omit(state->study, SECTION_SPEED, "the baseline is set to none");
-    else
-        plan(state, (struct step){.action = ACTION_MEASURE});
-    if (baseline == BASELINE_FULL)
-        plan(state, (struct step){.action = ACTION_HPCC});
-}
 
 /* The first of that resource; NAN if no such run has succeeded. */
 static double measured(const struct study *study, unsigned threads, uint64_t size,
@@ -149,13 +46,13 @@ static void choose_sizes(struct state *state)
     bool is_long_enough = false;
 
     state->has_chosen_size = true;
-    study->size = study->level_size = number_at(sizes, 0);
+    study->size = study->level_size = design__point(sizes, 0);
     for (guint i = 0; i < sizes->len; i++) {
-        double seconds = measured(study, study->threads, number_at(sizes, i), RESOURCE_WALL);
+        double seconds = measured(study, study->threads, design__point(sizes, i), RESOURCE_WALL);
 
         if (isnan(seconds))
             continue;
-        study->size = number_at(sizes, i);
+        study->size = design__point(sizes, i);
         study->level_size = is_long_enough ? study->level_size : study->size;
         is_long_enough |= seconds >= LEVEL_LEAST_S;
     }
@@ -166,7 +63,7 @@ static uint64_t size_of(const struct state *state, const struct step *step)
     const struct study *study = state->study;
 
     if (step->action == ACTION_TIME_LEVEL)
-        return study->level_size ?: number_at(study->design->sizes, 0);
+        return study->level_size ?: design__point(study->design->sizes, 0);
     return step->size ?: study->size;
 }
 
@@ -247,14 +144,13 @@ static void announce(const struct state *state, guint index)
     progress__begin(progress);
 }
 
-/* A script may stand before the real program, so only a compiler's output has an imprint. */
 static void examine_program(struct state *state)
 {
     g_autofree char *path =
         subject__file(state->study->design, invoker__environment(state->conduct->invoker));
-    g_autofree char *compiler = path ? machine__compiler_of(path) : NULL;
+    g_autofree char *compiler = NULL;
 
-    state->latest = compiler ? imprint__of(path) : (struct imprint){0};
+    state->latest = path ? imprint__of(path, &compiler) : (struct imprint){0};
     if (!state->study->compiler)
         state->study->compiler = g_steal_pointer(&compiler);
 }
@@ -335,7 +231,7 @@ static void time_run(struct state *state, const struct step *step)
     if (end != RUN_TIMED_OUT || !step->size || has_worked(state, step))
         return;
     state->hopeless = step->size;
-    if (step->size < number_at(study->design->sizes, study->design->sizes->len - 1))
+    if (step->size < design__point(study->design->sizes, study->design->sizes->len - 1))
         study__warn(study, "Sizes above %" PRIu64 " were given up, since that one timed out.",
                     step->size);
 }
@@ -393,12 +289,11 @@ void conduct__study(const struct conduct *conduct)
     struct state state = {
         .conduct = conduct,
         .study = study,
-        .plan = g_array_new(FALSE, FALSE, sizeof(struct step)),
+        .plan = plan__new(study, conduct->why_no_probes),
         .failed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .is_built = !study->design->build,
     };
 
-    plan_study(&state);
     examine_program(&state);
     if (!state.is_built)
         g_clear_pointer(&study->compiler, g_free); /* the build may use another */

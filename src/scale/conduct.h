@@ -1,4 +1,4 @@
-/* Plans the builds and runs of a study, and carries them out. */
+/* Carries out a study's plan. */
 #pragma once
 
 #include "scale/progress.h"

@@ -30,6 +30,12 @@ struct design {
     enum baseline baseline;
 };
 
+/* One of a design's sizes or thread counts. */
+static inline uint64_t design__point(const GArray *points, guint index)
+{
+    return g_array_index(points, uint64_t, index);
+}
+
 struct design *design__new(void);
 void design__free(struct design *design);
 

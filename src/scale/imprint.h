@@ -12,8 +12,9 @@ struct imprint {
     char code[65];
 };
 
-/* Not known unless the file is an ELF file with code. */
-struct imprint imprint__of(const char *path);
+/* A script may stand before the real program, so it is not known unless the file is an ELF file
+ * with code that names its compiler. The caller owns that name, which is NULL if there is none. */
+struct imprint imprint__of(const char *path, char **compiler);
 
 /* Both are false if either imprint is not known. */
 bool imprint__is_untouched(const struct imprint *before, const struct imprint *after);

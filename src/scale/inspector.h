@@ -24,10 +24,10 @@ struct inspector;
 struct inspector *inspector__new(double cpu_s);
 void inspector__free(struct inspector *inspector);
 
-/* For one job. */
+/* For one task. */
 struct observer inspector__observer(struct inspector *inspector);
 
-/* After the job. The caller owns each result. */
+/* After the task. The caller owns each result. */
 
 /* struct hit; NULL means an error. */
 GArray *inspector__hits(struct inspector *inspector, GError **error);

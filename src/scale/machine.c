@@ -1,8 +1,5 @@
 #include "scale/machine.h"
 
-#include "procs/proc.h"
-
-#include <gelf.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -118,42 +115,4 @@ void machine__free(struct machine *machine)
     g_free(machine->processor);
     g_array_unref(machine->caches);
     g_free(machine);
-}
-
-/* The C library's start-up files name GCC in every program, so any other name counts for more. */
-static char *choose_compiler(const Elf_Data *comments)
-{
-    char *best = NULL;
-
-    for (size_t at = 0; comments && comments->d_buf && at < comments->d_size;) {
-        g_autofree char *name = g_strndup((char *)comments->d_buf + at, comments->d_size - at);
-
-        at += strlen(name) + 1;
-        if (!*name || g_str_has_prefix(name, "Linker") || g_str_has_prefix(name, "mold") ||
-            (best && !g_str_has_prefix(best, "GCC")))
-            continue;
-        g_free(best);
-        best = g_strdup(name);
-    }
-    return best;
-}
-
-char *machine__compiler_of(const char *path)
-{
-    int fd = proc__open_regular(path);
-    Elf *elf = fd >= 0 && elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-    char *compiler = NULL;
-    GElf_Shdr header;
-    size_t names = 0;
-
-    if (elf)
-        elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; names && !compiler && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_size < G_MAXUINT16 &&
-            !g_strcmp0(elf_strptr(elf, names, header.sh_name), ".comment"))
-            compiler = choose_compiler(elf_getdata(section, NULL));
-    elf_end(elf);
-    if (fd >= 0)
-        close(fd);
-    return compiler;
 }

@@ -24,6 +24,3 @@ struct machine {
 /* The caller owns the result. */
 struct machine *machine__describe(void);
 void machine__free(struct machine *machine);
-
-/* The compiler that an ELF file says made it, owned by the caller; NULL if it says none. */
-char *machine__compiler_of(const char *path);

@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-/* The kernel gives orphans to a process's first thread, which is the one that runs jobs. */
+/* The kernel gives orphans to a process's first thread, which is the one that runs tasks. */
 static GArray *list_children(void)
 {
     GArray *children = g_array_new(FALSE, FALSE, sizeof(int));
@@ -25,13 +25,13 @@ GArray *orphans__adopt(void)
     return list_children();
 }
 
-void orphans__reap(int job)
+void orphans__reap(int task)
 {
     for (;;) {
         siginfo_t status = {0};
 
         if (waitid(P_ALL, 0, &status, WEXITED | WNOHANG | WNOWAIT) || !status.si_pid ||
-            status.si_pid == job)
+            status.si_pid == task)
             return;
         waitpid(status.si_pid, NULL, 0);
     }

@@ -1,4 +1,4 @@
-/* The processes that a job leaves behind outside its process group, as after setsid. */
+/* The processes that a task leaves behind outside its process group, as after setsid. */
 #pragma once
 
 #include <glib.h>
@@ -7,8 +7,8 @@
  * have already, such as a shell's `>(tee log)`. */
 GArray *orphans__adopt(void);
 
-/* Reaps the children that have ended, but for `job`. */
-void orphans__reap(int job);
+/* Reaps the children that have ended, but for `task`. */
+void orphans__reap(int task);
 
 /* Kills and reaps all children but the spared, and theirs in turn. Frees `spared`. */
 void orphans__end(GArray *spared);

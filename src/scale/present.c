@@ -1,28 +1,12 @@
 /* The order of the sections, and those on the study as a whole. */
 #include "scale/present.h"
 
-#include "base/plural.h"
 #include "scale/sections.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define MOST_FAILURES 10
 #define MOST_FINDINGS 5
-
-struct label section__setting(unsigned threads, uint64_t size)
-{
-    struct label problem = size ? label__of(" at size %" PRIu64, size) : label__of("%s", "");
-
-    if (!threads)
-        return label__of("%s", size ? problem.text + 1 : "as it is given");
-    return label__of("%u thread%s%s", threads, plural(threads, "s"), problem.text);
-}
-
-struct label section__figure(double value, enum unit unit)
-{
-    return quantity__text(quantity__of(value, unit, QUALITY_EXACT));
-}
 
 static void write_tiles(const struct analysis *analysis, GString *out)
 {

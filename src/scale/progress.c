@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-struct label progress__duration(double seconds)
+/* As "1 min 20 s". */
+static struct label duration_of(double seconds)
 {
     long whole = lround(fmin(fmax(seconds, 1), G_MAXINT32));
 
@@ -20,7 +21,7 @@ static struct label describe(const struct progress *progress)
     double spent_s = (double)(clock__now() - progress->since_ns) / SECOND;
     double left_s = fmax(progress->step_s - spent_s, 0) + progress->later_s;
     struct label left = isnan(left_s) ? label__of("time left not known yet")
-                                      : label__of("about %s left", progress__duration(left_s).text);
+                                      : label__of("about %s left", duration_of(left_s).text);
 
     return label__of("[%u/%u] %s; %s", progress->step, progress->steps, progress->what.text,
                      left.text);

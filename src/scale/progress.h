@@ -21,6 +21,3 @@ void progress__redraw(void *progress);
 
 /* Makes room for other text. */
 void progress__clear(const struct progress *progress);
-
-/* As "1 min 20 s". */
-struct label progress__duration(double seconds);

@@ -23,7 +23,7 @@ struct runner {
     struct observer ticker;
     sigset_t old_mask;
     int signals, interruption;
-    int group; /* of the job that is running, or 0 */
+    int group; /* of the task that is running, or 0 */
     bool was_suspended;
     uint64_t suspended_ns; /* not yet added to the deadline */
 };
@@ -120,24 +120,24 @@ void runner__free(struct runner *runner)
     g_free(runner);
 }
 
-static void execute(const struct runner *runner, const struct job *job)
+static void execute(const struct runner *runner, const struct task *task)
 {
-    const char *shell[] = {"/bin/sh", "-c", job->command, NULL};
+    const char *shell[] = {"/bin/sh", "-c", task->command, NULL};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-    if (!job->profiler_options) {
+    if (!task->profiler_options) {
         execve(shell[0], (char **)shell, invoker__environment(runner->invoker));
         return;
     }
     g_strv_builder_add(words, "peak-bpf");
-    g_strv_builder_addv(words, (const char **)job->profiler_options);
+    g_strv_builder_addv(words, (const char **)task->profiler_options);
     g_strv_builder_add(words, "--");
     g_strv_builder_addv(words, shell);
     execv("/proc/self/exe", g_strv_builder_end(words));
 }
 
-static G_NORETURN void become_job(const struct runner *runner, const struct job *job, int output,
-                                  int gate)
+static G_NORETURN void become_task(const struct runner *runner, const struct task *task, int output,
+                                   int gate)
 {
     char go;
 
@@ -145,31 +145,31 @@ static G_NORETURN void become_job(const struct runner *runner, const struct job 
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
-    if (chdir(job->folder)) {
-        error__print("cannot enter %s: %s", job->folder, g_strerror(errno));
+    if (chdir(task->folder)) {
+        error__print("cannot enter %s: %s", task->folder, g_strerror(errno));
         _exit(EXIT_BEFORE_COMMAND);
     }
     invoker__resign(runner->invoker);
-    if (!job->profiler_options)
+    if (!task->profiler_options)
         invoker__become(runner->invoker);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &runner->old_mask, NULL);
     if (read(gate, &go, 1) == 1) {
-        execute(runner, job);
+        execute(runner, task);
         error__print("cannot start the command: %s", g_strerror(errno));
     }
     _exit(EXIT_BEFORE_COMMAND);
 }
 
 /* The child waits until a byte is written to the result, which is -1 after an error. */
-static int fork_job(const struct runner *runner, const struct job *job, struct child *child)
+static int fork_task(const struct runner *runner, const struct task *task, struct child *child)
 {
     int output[2] = {-1, -1}, gate[2] = {-1, -1};
 
     child->pid = pipe2(output, O_CLOEXEC) || pipe2(gate, O_CLOEXEC) ? -1 : fork();
     if (!child->pid) {
         close(gate[1]);
-        become_job(runner, job, output[1], gate[0]);
+        become_task(runner, task, output[1], gate[0]);
     }
 
     int cause = errno;
@@ -186,7 +186,7 @@ static int fork_job(const struct runner *runner, const struct job *job, struct c
     return gate[1];
 }
 
-static void read_output(struct child *child, const struct job *job, struct outcome *outcome)
+static void read_output(struct child *child, const struct task *task, struct outcome *outcome)
 {
     char buffer[PIPE_BYTES];
     ssize_t length = child->output < 0 ? -1 : read(child->output, buffer, sizeof(buffer));
@@ -198,8 +198,8 @@ static void read_output(struct child *child, const struct job *job, struct outco
     for (char *zero = buffer; length > 0 && (zero = memchr(zero, 0, buffer + length - zero));)
         *zero = ' ';
     g_string_append_len(child->text, buffer, MAX(length, 0));
-    if (child->text->len > job->kept_bytes) {
-        g_string_erase(child->text, 0, child->text->len - job->kept_bytes / 2);
+    if (child->text->len > task->kept_bytes) {
+        g_string_erase(child->text, 0, child->text->len - task->kept_bytes / 2);
         outcome->is_cut = true;
     }
 }
@@ -218,7 +218,7 @@ static void tick(const struct observer *observer)
         observer->tick(observer->context);
 }
 
-static void supervise(struct runner *runner, const struct job *job, struct child *child,
+static void supervise(struct runner *runner, const struct task *task, struct child *child,
                       struct outcome *outcome)
 {
     for (uint64_t next_tick_ns = clock__now() + TICK_NS;;) {
@@ -240,23 +240,23 @@ static void supervise(struct runner *runner, const struct job *job, struct child
         if (now >= child->deadline_ns)
             return;
         if (now >= next_tick_ns) {
-            tick(&job->observer);
+            tick(&task->observer);
             tick(&runner->ticker);
             next_tick_ns = now + TICK_NS;
         }
         poll(ready, 2, (MIN(next_tick_ns, child->deadline_ns) - now) / MILLISECOND + 1);
         if (ready[1].revents)
-            read_output(child, job, outcome);
+            read_output(child, task, outcome);
     }
 }
 
-static void explain(struct outcome *outcome, const struct job *job, int status)
+static void explain(struct outcome *outcome, const struct task *task, int status)
 {
     char *cause = outcome->cause;
 
     if (outcome->end == RUN_TIMED_OUT)
         snprintf(cause, sizeof(outcome->cause), "timed out after %g s (see --timeout)",
-                 job->timeout_s);
+                 task->timeout_s);
     else if (WIFSIGNALED(status))
         snprintf(cause, sizeof(outcome->cause), "was killed by signal %d (%s)", WTERMSIG(status),
                  g_strsignal(WTERMSIG(status)));
@@ -266,51 +266,51 @@ static void explain(struct outcome *outcome, const struct job *job, int status)
         outcome->end = RUN_FAILED;
 }
 
-static struct outcome run_once(struct runner *runner, const struct job *job)
+static struct outcome run_once(struct runner *runner, const struct task *task)
 {
     struct outcome outcome = {.end = RUN_SUCCEEDED};
     struct child child = {0};
-    int gate = fork_job(runner, job, &child), status = 0;
+    int gate = fork_task(runner, task, &child), status = 0;
 
     if (gate < 0)
         return (struct outcome){RUN_FAILED, "could not be started",
                                 .output = g_strdup(g_strerror(errno))};
-    if (job->observer.attach) {
+    if (task->observer.attach) {
         invoker__resign(runner->invoker);
-        job->observer.attach(job->observer.context, child.pid);
+        task->observer.attach(task->observer.context, child.pid);
         invoker__assume(runner->invoker);
     }
 
     uint64_t start_ns = clock__now();
-    child.deadline_ns = start_ns + MIN(job->timeout_s, G_MAXINT32) * SECOND;
+    child.deadline_ns = start_ns + MIN(task->timeout_s, G_MAXINT32) * SECOND;
     child.text = g_string_new(NULL);
     runner->group = child.pid;
     runner->suspended_ns = 0;
     if (write(gate, "", 1) == 1)
-        supervise(runner, job, &child, &outcome);
+        supervise(runner, task, &child, &outcome);
     runner->group = 0;
     outcome.wall_s = (double)(clock__now() - start_ns) / SECOND;
     close(gate);
     kill(-child.pid, SIGKILL); /* what it has left running would slow the next */
     wait4(child.pid, &status, 0, &outcome.usage);
-    read_output(&child, job, &outcome);
+    read_output(&child, task, &outcome);
     if (child.output >= 0)
         close(child.output);
     outcome.output = g_string_free(child.text, FALSE);
-    explain(&outcome, job, status);
+    explain(&outcome, task, status);
     return outcome;
 }
 
-struct outcome runner__run(struct runner *runner, const struct job *job)
+struct outcome runner__run(struct runner *runner, const struct task *task)
 {
     while (!runner__interruption(runner)) {
         runner->was_suspended = false;
 
         GArray *spared = orphans__adopt();
-        struct outcome outcome = run_once(runner, job);
+        struct outcome outcome = run_once(runner, task);
         orphans__end(spared);
         runner__interruption(runner);
-        if (!runner->was_suspended || job->observer.attach)
+        if (!runner->was_suspended || task->observer.attach)
             return outcome;
         g_free(outcome.output);
     }

@@ -13,7 +13,7 @@ struct observer {
     void *context;
 };
 
-struct job {
+struct task {
     const char *folder;
     const char *command; /* for /bin/sh, as the invoker */
     /* If set, this program is run with these options, and runs the command in its turn. It keeps
@@ -42,15 +42,15 @@ struct outcome {
 
 struct runner;
 
-/* `ticker` ticks during every job. The caller owns the result; NULL means an error. */
+/* `ticker` ticks during every task. The caller owns the result; NULL means an error. */
 struct runner *runner__new(const struct invoker *invoker, struct observer ticker, GError **error);
 void runner__free(struct runner *runner);
 
-/* Ends all that the job leaves running. Ctrl-Z stops the job with us; it then has no true time, so
- * it is run again unless observed. */
-struct outcome runner__run(struct runner *runner, const struct job *job);
+/* Ends all that the task leaves running. Ctrl-Z stops the task with us; it then has no true time,
+ * so it is run again unless observed. */
+struct outcome runner__run(struct runner *runner, const struct task *task);
 
-/* Gives up our privileges for good. It runs no more jobs, but still takes the signals. */
+/* Gives up our privileges for good. It runs no more tasks, but still takes the signals. */
 void runner__retire(struct runner *runner);
 
 /* The signal that has asked us to stop, or 0. */

@@ -19,8 +19,8 @@ struct share {
     double sink; /* keeps the compiler from dropping the work */
 };
 
-#define DEFINE_ARITHMETIC(name, bytes)                                                             \
-    void *name(void *pointer)                                                                      \
+#define DEFINE_ARITHMETIC(name, bytes, attributes)                                                 \
+    static __attribute__((attributes)) void *name(void *pointer)                                   \
     {                                                                                              \
         typedef double vector __attribute__((vector_size(bytes)));                                 \
         struct share *share = pointer;                                                             \
@@ -41,13 +41,14 @@ struct share {
         return NULL;                                                                               \
     }
 
-static DEFINE_ARITHMETIC(compute_plain, 16)
+DEFINE_ARITHMETIC(compute_plain, 16, )
+
 #ifdef __x86_64__
-    static __attribute__((target("avx,fma"))) DEFINE_ARITHMETIC(compute_fma, 32) static
-    __attribute__((target("avx512f"))) DEFINE_ARITHMETIC(compute_avx512, 64)
+DEFINE_ARITHMETIC(compute_fma, 32, target("avx,fma"))
+DEFINE_ARITHMETIC(compute_avx512, 64, target("avx512f"))
 #endif
 
-        static GThreadFunc widest_arithmetic(void)
+static GThreadFunc widest_arithmetic(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f"))

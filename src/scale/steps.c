@@ -42,19 +42,20 @@ static void keep_failure(const struct conduct *conduct, const char *what, const 
     show_lines("    ", failure->output);
 }
 
-struct outcome step__execute(const struct conduct *conduct, const char *what, struct job job)
+/* In the program's folder, unless the task names another. */
+static struct outcome execute(const struct conduct *conduct, const char *what, struct task task)
 {
-    job.folder = job.folder ?: conduct->study->design->folder;
-    job.timeout_s = job.timeout_s ?: conduct->study->design->timeout_s;
-    job.kept_bytes = job.kept_bytes ?: RUN_OUTPUT_BYTES;
+    task.folder = task.folder ?: conduct->study->design->folder;
+    task.timeout_s = task.timeout_s ?: conduct->study->design->timeout_s;
+    task.kept_bytes = task.kept_bytes ?: RUN_OUTPUT_BYTES;
     if (conduct->debug)
-        show_lines("  $ ", job.command);
+        show_lines("  $ ", task.command);
 
-    struct outcome outcome = runner__run(conduct->runner, &job);
+    struct outcome outcome = runner__run(conduct->runner, &task);
     if (conduct->debug)
         show_lines("    ", outcome.output);
     if (what && (outcome.end == RUN_FAILED || outcome.end == RUN_TIMED_OUT))
-        keep_failure(conduct, what, job.command, &outcome);
+        keep_failure(conduct, what, task.command, &outcome);
     return outcome;
 }
 
@@ -65,20 +66,20 @@ struct outcome step__build(const struct conduct *conduct, const char *what, cons
 
     /* Cleaning often fails just because there is nothing to remove. */
     if (design->clean)
-        g_free(step__execute(conduct, NULL, (struct job){.command = design->clean}).output);
-    return step__execute(conduct, what,
-                         (struct job){.command = command, .kept_bytes = BUILD_OUTPUT_BYTES});
+        g_free(execute(conduct, NULL, (struct task){.command = design->clean}).output);
+    return execute(conduct, what,
+                   (struct task){.command = command, .kept_bytes = BUILD_OUTPUT_BYTES});
 }
 
 /* The outcome has no output. */
 static struct outcome run_program(const struct conduct *conduct, const char *what, unsigned threads,
-                                  uint64_t size, struct job job)
+                                  uint64_t size, struct task task)
 {
     g_autofree char *command = design__run_command(conduct->study->design, threads, size);
 
-    job.command = command;
+    task.command = command;
 
-    struct outcome outcome = step__execute(conduct, what, job);
+    struct outcome outcome = execute(conduct, what, task);
     g_clear_pointer(&outcome.output, g_free);
     return outcome;
 }
@@ -91,7 +92,7 @@ static double seconds_of(struct timeval time)
 enum run_end step__time(const struct conduct *conduct, const char *what, struct trial *trial)
 {
     struct outcome outcome =
-        run_program(conduct, what, trial->threads, trial->size, (struct job){0});
+        run_program(conduct, what, trial->threads, trial->size, (struct task){0});
 
     trial->used[RESOURCE_WALL] = outcome.wall_s;
     trial->used[RESOURCE_USER] = seconds_of(outcome.usage.ru_utime);
@@ -126,9 +127,9 @@ static void read_inspection(const struct conduct *conduct, struct inspector *ins
 void step__inspect(const struct conduct *conduct, double cpu_s)
 {
     struct inspector *inspector = inspector__new(cpu_s);
-    struct job job = {.observer = inspector__observer(inspector)};
+    struct task task = {.observer = inspector__observer(inspector)};
 
-    if (run_program(conduct, "The sampled run", conduct->study->threads, conduct->study->size, job)
+    if (run_program(conduct, "The sampled run", conduct->study->threads, conduct->study->size, task)
             .end == RUN_SUCCEEDED)
         read_inspection(conduct, inspector);
     inspector__free(inspector);
@@ -177,11 +178,11 @@ void step__profile(const struct conduct *conduct, unsigned threads)
         "-o",         path,
         "--overhead", PROFILE_OVERHEAD_PERCENT,
         NULL};
-    struct job job = {.profiler_options = options};
+    struct task task = {.profiler_options = options};
     g_autoptr(GError) error = NULL;
 
     remove(path);
-    if (run_program(conduct, "A profiled run", threads, conduct->study->size, job).end)
+    if (run_program(conduct, "A profiled run", threads, conduct->study->size, task).end)
         return;
 
     struct profile *profile = profile__load(path, &error);
@@ -235,8 +236,8 @@ void step__run_hpcc(const struct conduct *conduct)
         return;
     }
 
-    struct job job = {.folder = conduct->scratch, .command = command, .timeout_s = HPCC_MOST_S};
-    struct outcome outcome = step__execute(conduct, NULL, job);
+    struct task task = {.folder = conduct->scratch, .command = command, .timeout_s = HPCC_MOST_S};
+    struct outcome outcome = execute(conduct, NULL, task);
 
     g_free(outcome.output);
     if (outcome.end == RUN_INTERRUPTED)

@@ -3,11 +3,8 @@
 
 #include "scale/conduct.h"
 
-/* Runs a job in the program's folder, unless it names another. With a `what` ("A run"), a failure
- * is shown and kept. The caller frees the outcome's output. */
-struct outcome step__execute(const struct conduct *conduct, const char *what, struct job job);
-
-/* Cleans up, and builds with these flags. */
+/* Cleans up, and builds with these flags. With a `what` ("A build"), a failure is shown and kept.
+ * The caller frees the outcome's output. */
 struct outcome step__build(const struct conduct *conduct, const char *what, const char *flags);
 
 /* A run with no probe or sampling. `trial` names the threads and size, and gets the rest. */

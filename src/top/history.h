@@ -22,7 +22,7 @@ struct entry {
     uint64_t losses_ns, missed_ns; /* for loss__take, and the sum of what that gave */
 };
 
-typedef struct history {
+struct history {
     struct profile *names; /* no processes; one run, with the subject and the time so far */
     GPtrArray *entries;    /* struct entry */
     GHashTable *keys;      /* key -> struct entry */
@@ -30,12 +30,10 @@ typedef struct history {
     struct health health;
     struct losses *losses;
     uint64_t loader_ns, outside_ns; /* spent in the interval: by us, and outside the scope */
-} history_t;
+};
 
 struct history *history__new(void);
 void history__free(struct history *history);
 
 /* Ends an interval. Nothing of the snapshot is kept. */
 void history__add(struct history *history, const struct snapshot *snapshot);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(history_t, history__free)

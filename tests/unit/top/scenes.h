@@ -5,6 +5,9 @@
 #include "top/browser.h"
 #include "top/layout.h"
 
+typedef struct history history_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(history_t, history__free)
+
 static inline struct snapshot *scene_at(unsigned seconds)
 {
     struct snapshot *snapshot = snapshot__new(example("node7"));
