@@ -1,42 +1,16 @@
 #include "monitor/ledger.h"
 
+#include "monitor/accounts.h"
 #include "profile/pack.h"
 
 #include <string.h>
 
 #define UNKNOWN_LIBRARY "(unknown)"
 
-enum topic_kind {
-    TOPIC_PROGRAM,
-    TOPIC_LIBRARY,
-    TOPIC_ROUTINE,
-    TOPIC_OBSERVED,
-    TOPIC_GAP, /* plus an enum gap_reason */
-};
-
-/* Names some figures of a process. */
-struct topic {
-    enum topic_kind kind;
-    const char *path, *routine; /* each "" for all */
-};
-
-struct marks {
-    struct topic topic; /* its texts are its own */
-    double values[];
-};
-
-/* A running process, and the most that each of its figures has been. An open call's time can be
- * taken back, and its counter then waits for the figure to catch up. */
-struct account {
-    int pid;
-    uint64_t from_ns, seen_ns;
-    GHashTable *marks; /* the set of struct marks */
-};
-
 struct ledger {
     struct series *series;
     struct losses *losses;
-    GHashTable *accounts; /* the set of struct account */
+    struct accounts *accounts;
 };
 
 /* One library of one process, in one snapshot. */
@@ -61,94 +35,21 @@ struct entry {
     bool keeps_rows;
 };
 
-/* Paths are long, and a process has few. */
-static guint hash_topic(gconstpointer key)
-{
-    const struct topic *topic = key;
-
-    return (g_str_hash(topic->routine) * 31 + strlen(topic->path)) * 31 + topic->kind;
-}
-
-static gboolean same_topic(gconstpointer left, gconstpointer right)
-{
-    const struct topic *one = left, *other = right;
-
-    return one->kind == other->kind && g_str_equal(one->routine, other->routine) &&
-           g_str_equal(one->path, other->path);
-}
-
-static void free_marks(gpointer data)
-{
-    struct marks *marks = data;
-
-    g_free((char *)marks->topic.path);
-    g_free((char *)marks->topic.routine);
-    g_free(marks);
-}
-
-static guint hash_account(gconstpointer account)
-{
-    return ((const struct account *)account)->pid;
-}
-
-static gboolean same_account(gconstpointer left, gconstpointer right)
-{
-    const struct account *one = left, *other = right;
-
-    return one->pid == other->pid && one->from_ns == other->from_ns;
-}
-
-static void free_account(gpointer account)
-{
-    g_hash_table_unref(((struct account *)account)->marks);
-    g_free(account);
-}
-
 struct ledger *ledger__new(struct series *series)
 {
     struct ledger *ledger = g_new(struct ledger, 1);
 
     ledger->series = series;
     ledger->losses = losses__new();
-    ledger->accounts = g_hash_table_new_full(hash_account, same_account, free_account, NULL);
+    ledger->accounts = accounts__new();
     return ledger;
 }
 
 void ledger__free(struct ledger *ledger)
 {
-    g_hash_table_unref(ledger->accounts);
+    accounts__free(ledger->accounts);
     losses__free(ledger->losses);
     g_free(ledger);
-}
-
-static double *marks_of(struct account *account, struct topic topic, unsigned count)
-{
-    struct marks *marks = g_hash_table_lookup(account->marks, &topic);
-
-    if (!marks) {
-        marks = g_malloc0(sizeof(*marks) + count * sizeof(double));
-        marks->topic = (struct topic){topic.kind, g_strdup(topic.path), g_strdup(topic.routine)};
-        g_hash_table_add(account->marks, marks);
-    }
-    return marks->values;
-}
-
-/* Replaces each value with what it has gained, up to `most`. Returns whether any has. */
-static bool take_gains(const struct entry *entry, struct topic topic, double *values,
-                       unsigned count, double most)
-{
-    double unmarked[MAX_COLUMNS] = {0};
-    double *marks = entry->account ? marks_of(entry->account, topic, count) : unmarked;
-    bool gained = false;
-
-    for (unsigned i = 0; i < count; i++) {
-        double gain = CLAMP(values[i] - marks[i], 0, most);
-
-        marks[i] = gain < most ? MAX(marks[i], values[i]) : marks[i] + most;
-        values[i] = gain;
-        gained |= gain > 0;
-    }
-    return gained;
 }
 
 static struct visit *visit_of(struct entry *entry, const char *path)
@@ -189,7 +90,7 @@ static void add_routine(struct entry *entry, const struct routine_summary *routi
     double values[ROUTINE_COLUMNS] = {0};
 
     columns__of_routine(routine, values);
-    if (!take_gains(entry, topic, values, ROUTINE_COLUMNS, G_MAXDOUBLE))
+    if (!account__take_gains(entry->account, topic, values, ROUTINE_COLUMNS, G_MAXDOUBLE))
         return;
 
     const char *labels = label_cache__of_routine(entry->labels, routine->routine);
@@ -209,7 +110,7 @@ static void add_library(struct entry *entry, const struct library_summary *libra
     double values[LIBRARY_COLUMNS] = {0};
 
     columns__of_library(library, values);
-    if (take_gains(entry, topic, values, LIBRARY_COLUMNS, G_MAXDOUBLE))
+    if (account__take_gains(entry->account, topic, values, LIBRARY_COLUMNS, G_MAXDOUBLE))
         row__add(visit->row ?: library_row(entry, visit, true), values, LIBRARY_COLUMNS);
 }
 
@@ -218,7 +119,8 @@ static void add_program(struct entry *entry, const struct summary *summary)
     double values[PROGRAM_COLUMNS] = {0};
 
     columns__of_program(summary, values);
-    take_gains(entry, (struct topic){TOPIC_PROGRAM, "", ""}, values, PROGRAM_COLUMNS, G_MAXDOUBLE);
+    account__take_gains(entry->account, (struct topic){TOPIC_PROGRAM, "", ""}, values,
+                        PROGRAM_COLUMNS, G_MAXDOUBLE);
     values[PROGRAM_PROCESSES] = entry->process->running;
 
     bool used = entry->keeps_rows || values[PROGRAM_LOST_CALLS] || values[PROGRAM_LOST_THREADS];
@@ -263,7 +165,7 @@ static struct lapse lapse_of(const struct entry *entry, const struct gap *gap, d
     double ns = gap->length_ns ? (double)gap->length_ns * entry->process->count
                                : (double)entry->process->wall_ns;
 
-    take_gains(entry, topic, &ns, 1, observed_ns);
+    account__take_gains(entry->account, topic, &ns, 1, observed_ns);
     return (struct lapse){path, routine, ns, gap->sampled ? 0 : ns};
 }
 
@@ -325,7 +227,8 @@ static void add_coverage(struct entry *entry)
     g_autoptr(GArray) lapses = g_array_new(FALSE, FALSE, sizeof(struct lapse));
     double observed_ns = (double)entry->process->wall_ns;
 
-    take_gains(entry, (struct topic){TOPIC_OBSERVED, "", ""}, &observed_ns, 1, G_MAXDOUBLE);
+    account__take_gains(entry->account, (struct topic){TOPIC_OBSERVED, "", ""}, &observed_ns, 1,
+                        G_MAXDOUBLE);
     for (guint i = 0; i < gaps->len; i++) {
         struct lapse lapse = lapse_of(entry, &g_array_index(gaps, struct gap, i), observed_ns);
 
@@ -363,35 +266,22 @@ static void visit_mapped(struct entry *entry)
 static void open_entry(struct ledger *ledger, struct entry *entry, uint64_t now_ns)
 {
     const struct process *process = entry->process;
-    struct account key = {process->pid, process->from_ns, 0, NULL};
+    bool is_new;
 
     entry->series = ledger->series;
     entry->visits = g_array_new(FALSE, FALSE, sizeof(struct visit));
-    entry->account = g_hash_table_lookup(ledger->accounts, &key);
-    entry->keeps_rows = process->job || !entry->account;
+    entry->account = accounts__open(ledger->accounts, process, now_ns, &is_new);
+    entry->keeps_rows = process->job || is_new;
     entry->origin = label_cache__of_process(entry->labels, process);
     visit_mapped(entry);
-    if (!entry->account && process->running) {
-        key.marks = g_hash_table_new_full(hash_topic, same_topic, free_marks, NULL);
-        entry->account = g_memdup2(&key, sizeof(key));
-        g_hash_table_add(ledger->accounts, entry->account);
-    }
-    if (entry->account)
-        entry->account->seen_ns = now_ns;
 }
 
 static void close_entry(struct ledger *ledger, struct entry *entry)
 {
     if (entry->account && !entry->process->running)
-        g_hash_table_remove(ledger->accounts, entry->account);
+        accounts__close(ledger->accounts, entry->account);
     g_array_unref(entry->visits);
     g_array_unref(entry->mapped);
-}
-
-static gboolean is_abandoned(gpointer account, gpointer value, gpointer now_ns)
-{
-    (void)value;
-    return *(uint64_t *)now_ns - ((struct account *)account)->seen_ns > SERIES_KEEP_NS;
 }
 
 void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_t generation)
@@ -419,7 +309,7 @@ void ledger__add(struct ledger *ledger, const struct snapshot *snapshot, uint64_
         close_entry(ledger, &entries[i]);
     series__add_losses(ledger->series, ledger->losses);
     series__expire(ledger->series, snapshot);
-    g_hash_table_foreach_remove(ledger->accounts, is_abandoned, &now_ns);
+    accounts__expire(ledger->accounts, now_ns);
     label_cache__free(labels);
     summary__free(whole);
 }
