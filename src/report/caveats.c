@@ -78,7 +78,8 @@ static char *describe_cost_limit(const struct profile *profile, enum gap_reason 
         double limit_s = ((const struct run *)profile->runs->pdata[i])->cost_limit_s;
 
         if (limit_s)
-            return g_strdup_printf(" (%s%g s)", reason == GAP_SHED ? "PEAK_COST is " : "", limit_s);
+            return g_strdup_printf(" (%s%g s)", reason == GAP_SHED ? "the cost limit is " : "",
+                                   limit_s);
     }
     return g_strdup("");
 }
@@ -88,7 +89,7 @@ static void list_gaps(const struct summary *summary, GPtrArray *list, GPtrArray 
 {
     static const char *const phrases[GAP_REASONS][2] = {
         [GAP_SHED] = {"Shed", "Detached to stay within the budget"},
-        [GAP_COST_LIMIT] = {"Cut off", "Detached when a process reached PEAK_COST"},
+        [GAP_COST_LIMIT] = {"Cut off", "Detached when a process reached its cost limit"},
         [GAP_LATE] = {"Late", "Running before the probes were in place"},
         [GAP_SUSPENDED] = {"Paused", "Not recorded while the profiler was stopped"},
         [GAP_TABLE_FULL] = {"Lost", "Missing for want of room, which --table-size adds"},

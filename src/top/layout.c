@@ -111,7 +111,7 @@ static void describe_gaps(GString *line, const struct history *history,
     g_string_assign(line, "Shed  ");
     name_shed_routines(line, whole, recent);
     if (cut_off)
-        g_string_append(line, "; a process has reached PEAK_COST");
+        g_string_append(line, "; a process has reached its cost limit");
     add_count(line, "sheddings so far", history->health.sheddings);
     add_count(line, "lost calls", whole->lost_calls);
     add_count(line, "lost events", history->health.lost_events);

@@ -94,6 +94,22 @@ TEST(the_slowest_process_is_named_with_its_host)
     assert_contains(text, "dgemm_ 1.00 s 2.00 s 3.00 s pid 10 on node2 ");
 }
 
+TEST(the_cost_limit_is_not_named_for_one_way_to_set_it)
+{
+    AUTO_PROFILE profile = example("node1");
+    struct process *process = add_process(profile, 10);
+
+    first_run(profile)->cost_limit_s = 2;
+    add_calls(add_thread(process, 10), blas(profile, "ddot_"), 5, MILLISECOND);
+    shed(process, blas(profile, "ddot_"), true);
+    process__add_gap(process, &(struct gap){PROFILE_NONE, PROFILE_NONE, GAP_COST_LIMIT, false,
+                                            3 * SECOND, SECOND});
+
+    g_autofree char *text = words_of(profile);
+    assert_contains(text, "within the budget (the cost limit is 2 s): ddot_");
+    assert_contains(text, "when a process reached its cost limit (2 s): all routines");
+}
+
 TEST(sizes_callers_and_the_tree_follow_the_routines)
 {
     AUTO_PROFILE profile = factorization();
@@ -180,6 +196,7 @@ int main(void)
         cmocka_unit_test(an_unknown_time_is_a_question_mark),
         cmocka_unit_test(the_least_routines_are_summed_unless_all_are_asked_for),
         cmocka_unit_test(the_slowest_process_is_named_with_its_host),
+        cmocka_unit_test(the_cost_limit_is_not_named_for_one_way_to_set_it),
         cmocka_unit_test(sizes_callers_and_the_tree_follow_the_routines),
         cmocka_unit_test(several_jobs_get_a_table_of_their_own),
         cmocka_unit_test(huge_counts_stay_whole_while_other_columns_go),
