@@ -90,7 +90,7 @@ static bool add_folder(struct rulebook *rules, const char *path, GError **error)
     unsigned found = 0;
 
     if (!folder)
-        return error__fail(error, "--rules: cannot read '%s': %s; name a folder of .lua files",
+        return error__fail(error, "--rules: cannot read '%s': %s; name a directory of .lua files",
                            path, g_strerror(errno));
     for (struct dirent *entry; rules->files->len <= MOST_RULES && (entry = readdir(folder));) {
         const char *name = entry->d_name;

@@ -43,7 +43,7 @@ return {
             evidence = ("The reference BLAS, %s, took %s. Of that, %s took %s in %s."):format(first.library,
                 peak.time(total_s, exact), first.name, peak.time(first.self_s, first.exact), peak.calls(first)),
             advice = "Use a tuned BLAS: OpenBLAS, BLIS, MKL or the vendor's. If the program loads libblas.so.3, "
-                .. "put the tuned one's folder in LD_LIBRARY_PATH, or choose it with update-alternatives; "
+                .. "put the tuned one's directory in LD_LIBRARY_PATH, or choose it with update-alternatives; "
                 .. "otherwise link with -lopenblas in place of -lblas.",
         }
     end,
