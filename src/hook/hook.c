@@ -12,6 +12,10 @@
 
 #define MAX_GATES 4
 #define POLL_MS 25
+#define POLL_NS (POLL_MS * 1000000ULL)
+/* After the whole machine has stalled, the pulse is old until the loader gets a turn. So the end of
+ * a wait is counted in polls, and not read off the clock. */
+#define LAST_POLLS 3
 
 struct gate {
     long segment;
@@ -74,20 +78,30 @@ __attribute__((constructor)) static void find_gates(int count, char **arguments,
     }
 }
 
-static bool worth_waiting(const volatile struct gate_pulse *pulse, uint64_t since)
+static bool is_silent_for(const volatile struct gate_pulse *pulse, uint64_t ns)
 {
     uint64_t now = now_ns();
 
-    return now < pulse->beat_ns + GATE_DEAD_NS && now < since + pulse->longest_wait_ns;
+    return now >= pulse->beat_ns + ns;
+}
+
+static bool await_answer(struct pollfd *link, const volatile struct gate_pulse *pulse)
+{
+    uint64_t deadline_ns = now_ns() + pulse->longest_wait_ns;
+
+    for (int doubts = 0; doubts <= LAST_POLLS && pulse->beat_ns && now_ns() < deadline_ns;) {
+        if (system_call(SYS_poll, (long)link, 1, POLL_MS) > 0)
+            return true;
+        doubts = is_silent_for(pulse, GATE_DEAD_NS - LAST_POLLS * POLL_NS) ? doubts + 1 : 0;
+    }
+    return false;
 }
 
 static bool wait_for_loader(const struct gate *gate, const volatile struct gate_pulse *pulse)
 {
     struct gate_address address = {AF_UNIX, GATE_SOCKET_PREFIX, gate->token};
-    uint64_t since = now_ns();
-    bool answered = false;
 
-    if (pulse->token != gate->token || !worth_waiting(pulse, since))
+    if (pulse->token != gate->token || is_silent_for(pulse, GATE_DEAD_NS))
         return false;
 
     struct pollfd link = {
@@ -96,9 +110,9 @@ static bool wait_for_loader(const struct gate *gate, const volatile struct gate_
     };
     if (link.fd < 0)
         return false;
-    if (!system_call(SYS_connect, link.fd, (long)&address, sizeof(address)))
-        while (!answered && worth_waiting(pulse, since))
-            answered = system_call(SYS_poll, (long)&link, 1, POLL_MS) > 0;
+
+    bool answered = !system_call(SYS_connect, link.fd, (long)&address, sizeof(address)) &&
+                    await_answer(&link, pulse);
     system_call(SYS_close, link.fd, 0, 0);
     return answered;
 }
