@@ -40,7 +40,7 @@ static __always_inline void request_shedding(struct thread_state *thread, enum e
     event->thread = thread->summary;
     event->window = current_window(thread);
     event->window_ns = thread->budget.run_ns - thread->budget.window_start_ns;
-    bpf_ringbuf_submit(event, 0);
+    submit_urgent(event);
 }
 
 /* Asks for shedding at 80% of the cost limit, and at every 4% after that. */

@@ -3,6 +3,7 @@
 
 #include "budget.h"
 #include "frames.h"
+#include "grants.h"
 
 /* What a session program answers at an entry. */
 #define WITH_URETPROBE 0
@@ -30,48 +31,6 @@ __noinline int charge_hit(__u32 probe_id, __u32 routine)
     else
         note_unrecorded(probe_id);
     return 0;
-}
-
-__noinline int refresh_grant(__u32 pages)
-{
-    struct thread_state *thread = find_thread();
-
-    if (!thread)
-        return 0;
-
-    __u32 pid = thread->summary.id.pid;
-    thread->grants_version = control.grants_version;
-    struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
-    struct grant *grant = bpf_map_lookup_elem(&grants, &pid);
-    thread->granted_pages =
-        process && grant && grant->execs == process->execs ? grant->code_pages : 0;
-
-    /* The loader hears of new mappings, but not of those that go away. */
-    if (pages < thread->granted_pages && pages != thread->reported_pages) {
-        thread->reported_pages = pages;
-        send_routine_event(EVENT_UNMAPPED, pid, 0, 0);
-    }
-    return 0;
-}
-
-/* Only session programs call this, and their kernels all have the helper. */
-static __always_inline bool may_have_uretprobe(struct thread_state *thread, bool *is_first)
-{
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct mm_struct *mm = task->mm;
-
-    *is_first = !mm->uprobes_state.xol_area;
-
-    if (control.seccomp_is_fatal && bpf_core_field_exists(task->seccomp.mode) && task->seccomp.mode)
-        return false;
-    if (control.skip_grants)
-        return true;
-
-    /* The kernel adds one page of code of its own, for the trampoline. */
-    __u64 pages = mm->exec_vm - !*is_first;
-    if (pages != thread->granted_pages || thread->grants_version != control.grants_version)
-        refresh_grant(pages);
-    return pages == thread->granted_pages;
 }
 
 __noinline int ask_for_landing(__u32 pid, __u32 routine, __u64 address)
@@ -192,6 +151,9 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
         count_shape(cookie, probe->recipe);
     if (probe->mpi_call) {
         frame->flags |= FRAME_MPI;
+        /* Its arguments mean nothing until the loader has described the library. */
+        if (control.batching && row->calls == 1 && !mpi_is_described(thread->summary.id.pid))
+            ask_for_vetting(thread->summary.id.pid);
         mpi_enter(probe->mpi_call);
         if (with_trace)
             trace_enter();

@@ -3,6 +3,7 @@
 
 #include "budget.h"
 #include "frames.h"
+#include "grants.h"
 #include "node.h"
 
 /* Set by the loader if the kernel has bpf_task_pt_regs. */
@@ -28,7 +29,7 @@ static __always_inline void retire_thread(__u64 key)
     struct event *event = new_event(EVENT_THREAD_END, thread->summary.id.pid);
     if (event) {
         event->thread = thread->summary;
-        bpf_ringbuf_submit(event, 0);
+        submit_news(event);
     }
     bpf_map_delete_elem(&threads, &key);
 }
@@ -41,14 +42,17 @@ static __always_inline void end_unfinished_calls(__u64 sp, bool was_killed)
 }
 
 static __always_inline void send_process_event(enum event_kind kind, __u32 pid,
-                                               const struct process_state *process)
+                                               const struct process_state *process, bool urgent)
 {
     struct event *event = new_event(kind, pid);
 
     if (!event)
         return;
     event->process = *process;
-    bpf_ringbuf_submit(event, 0);
+    if (urgent)
+        submit_urgent(event);
+    else
+        submit_news(event);
 }
 
 SEC("raw_tp/sched_process_fork")
@@ -80,19 +84,8 @@ __noinline int dismiss(__u32 pid)
         return 0;
     bpf_map_delete_elem(&grants, &pid);
     bpf_map_delete_elem(&standings, &pid);
-    send_process_event(EVENT_EXIT, pid, &last);
+    send_process_event(EVENT_EXIT, pid, &last, false);
     return 0;
-}
-
-static __always_inline void grant_static_program(__u32 pid, __u32 execs)
-{
-    struct task_struct *task = current_task();
-    struct inode *inode = BPF_CORE_READ(task, mm, exe_file, f_inode);
-    struct program_key key = {BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_size)};
-    struct grant grant = {BPF_CORE_READ(task, mm, exec_vm), execs};
-
-    if (bpf_map_lookup_elem(&static_programs, &key))
-        bpf_map_update_elem(&grants, &pid, &grant, BPF_ANY);
 }
 
 SEC("raw_tp/sched_process_exec")
@@ -119,8 +112,10 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
     process->execs++;
     process->uid = uid_of(current_task());
     process->before_exec = false;
+    process->inspections = 0;
     grant_static_program(pid, process->execs);
-    send_process_event(EVENT_EXEC, pid, process);
+    /* A new program may be gone, or out of reach, by the next batch. */
+    send_process_event(EVENT_EXEC, pid, process, control.batching && !runs_known_program());
     return 0;
 }
 

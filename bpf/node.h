@@ -58,7 +58,7 @@ __noinline int admit(__u64 task_address, __u32 parent, __u32 execs)
     event->parent = parent;
     event->uid = process.uid;
     event->in_other_cgroup = BPF_CORE_READ(task, cgroups) != BPF_CORE_READ(current, cgroups);
-    bpf_ringbuf_submit(event, 0);
+    submit_news(event);
     return 0;
 }
 
@@ -89,6 +89,6 @@ int on_move(struct bpf_raw_tracepoint_args *context)
     move->hierarchy = BPF_CORE_READ(cgroup, root, hierarchy_id);
     move->levels = move->hierarchy ? 0 : level;
     bpf_probe_read_kernel_str(move->path, sizeof(move->path), (void *)context->args[1]);
-    bpf_ringbuf_submit(move, 0);
+    submit_news(move);
     return 0;
 }

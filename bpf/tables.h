@@ -22,6 +22,7 @@
         __uint(max_entries, bytes);                                                                \
     } name SEC(".maps")
 
+#define EVENT_RING_BYTES (1 << 20)
 #define SAMPLE_RING_BYTES (1 << 21)
 
 /* The loader sizes the tables that have one entry here. */
@@ -31,6 +32,7 @@ TABLE(cookies, HASH, struct cookie_key, __u64, 1);
 TABLE(processes, HASH, __u32, struct process_state, 1);
 TABLE(grants, HASH, __u32, struct grant, 1);
 TABLE(standings, HASH, __u32, struct standing, 1);
+TABLE(known_files, HASH, struct file_key, struct known_file, 1);
 TABLE(static_programs, HASH, struct program_key, __u32, 64);
 TABLE(threads, HASH, __u64, struct thread_state, 1);
 TABLE(rows, HASH, __u64, struct row, 1);
@@ -43,7 +45,7 @@ TABLE(companions, LRU_HASH, __u32, __s64, 4096);
 TABLE(cuts, LRU_HASH, __u64, __u64, 16384);
 TABLE(landings_asked, LRU_HASH, struct row_part, __u32, 4096);
 TABLE(last_ticks, PERCPU_ARRAY, __u32, __u64, 1);
-RING(events, 1 << 20);
+RING(events, EVENT_RING_BYTES);
 RING(samples, SAMPLE_RING_BYTES);
 
 struct control control;
@@ -84,6 +86,24 @@ static __always_inline struct event *new_event(enum event_kind kind, __u32 pid)
     return event;
 }
 
+/* By itself the kernel wakes only a reader that has nothing left to read. */
+static __always_inline void submit_urgent(struct event *event)
+{
+    bpf_ringbuf_submit(event, BPF_RB_FORCE_WAKEUP);
+}
+
+/* For news of a process's life. */
+static __always_inline void submit_news(void *event)
+{
+    __u64 wakeup = 0;
+
+    if (control.batching)
+        wakeup = bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > EVENT_RING_BYTES / 8
+                     ? BPF_RB_FORCE_WAKEUP
+                     : BPF_RB_NO_WAKEUP;
+    bpf_ringbuf_submit(event, wakeup);
+}
+
 static __always_inline void send_routine_event(enum event_kind kind, __u32 pid, __u32 routine,
                                                __u64 address)
 {
@@ -93,5 +113,5 @@ static __always_inline void send_routine_event(enum event_kind kind, __u32 pid, 
         return;
     event->routine = routine;
     event->address = address;
-    bpf_ringbuf_submit(event, 0);
+    submit_urgent(event);
 }

@@ -87,6 +87,8 @@ struct control {
     __u32 grants_version;
     __u32 scope_version;     /* raised when a process's standing changes */
     __u8 whole_node;         /* the scope is every process, or with `cgroup` those below it */
+    __u8 batching;           /* the loader reads routine news by the clock, and need not be woken */
+    __u8 has_exclusions;     /* a process without a standing may yet turn out to be excluded */
     __u64 cgroup;            /* a cgroup v2's id */
     __u8 skip_grants;        /* give uretprobes to any process of the scope */
     __u8 seccomp_is_fatal;   /* this kernel lets seccomp kill a process at a uretprobe */
@@ -134,7 +136,8 @@ struct process_state {
     __u32 threads; /* that have had a state: the end of each is reported, at times after its own */
     __u32 uid;
     __u32 execs;
-    __u32 before_exec; /* the command that we start: ignored until it is the command */
+    __u16 before_exec; /* the command that we start: ignored until it is the command */
+    __u16 inspections; /* of its mappings by the BPF side, since its latest exec */
 };
 
 /* On a whole node, a process is recorded unless it is excluded, but sampled only once it has hit a
@@ -151,6 +154,21 @@ struct grant {
     __u32 code_pages;
     __u32 execs;
 };
+
+/* On a whole node, a file that the loader has read and holds open. A process whose code is all in
+ * such files, unchanged and with no hazard, gets its grant without waiting for the loader. */
+struct file_key {
+    __u64 inode;
+    __u32 major, minor;
+};
+
+struct known_file {
+    __s64 size, modified_s;
+    __u32 modified_ns;
+    __u32 is_hazard;
+};
+
+#define MAX_KNOWN_FILES 16384
 
 /* A static program that gets a grant at exec, since no hook can hold it. */
 struct program_key {
@@ -291,7 +309,7 @@ struct thread_state {
     __u64 sampled_wait_ns, recent_wait_us, recent_cpu_us;
     __u64 unsent_weight_ns; /* of samples that found the ring full; the next one carries it */
     __u32 last_entry_link;
-    __u32 granted_pages, reported_pages, grants_version;
+    __u32 granted_pages, examined_pages, grants_version;
     __u32 scope_version;
     __u32 muted; /* its process is excluded, or past the cost limit */
     __u32 depth;
@@ -361,7 +379,7 @@ enum event_kind {
     EVENT_EXEC,
     EVENT_EXIT,
     EVENT_THREAD_END,
-    EVENT_UNMAPPED,     /* a process has less code than its grant is for */
+    EVENT_UNVETTED,     /* a process makes calls, and the loader may not know to vet it yet */
     EVENT_OVER_RATE,    /* a thread has spent its credit */
     EVENT_NEAR_LIMIT,   /* a process nears the cost limit */
     EVENT_SHED,         /* a routine failed its trial, or is hot where its cost cannot be kept */

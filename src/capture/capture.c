@@ -67,8 +67,8 @@ static bool load(struct capture *capture, GError **error)
     const struct capture_options *options = &capture->options;
     struct kernel *kernel = capture->kernel =
         kernel__load(&(struct kernel_options){options->backend, options->table_rows,
-                                              mpi__is_wanted(options->targets),
-                                              options->growing_tables, options->trace_mib},
+                                              mpi__is_wanted(options->targets), options->whole_node,
+                                              options->trace_mib},
                      error);
 
     if (!kernel)
@@ -91,6 +91,22 @@ static void on_record(void *context, const struct tracked *process, const struct
     live__on_record(capture->live, process);
     if (capture->slicer)
         slicer__on_record(capture->slicer, record);
+}
+
+static void on_open(void *context, const struct file *file)
+{
+    const struct capture *capture = context;
+
+    if (capture->options.whole_node)
+        vet__add_file(capture->kernel, file);
+}
+
+static void on_close(void *context, const struct file *file)
+{
+    const struct capture *capture = context;
+
+    if (capture->options.whole_node)
+        vet__remove_file(capture->kernel, file);
 }
 
 static void on_drop(void *context, const struct file *file)
@@ -117,13 +133,15 @@ static bool assemble(struct capture *capture, GError **error)
     const struct capture_options *options = &capture->options;
     double overhead = options->overhead_percent / 100;
 
-    capture->catalog = catalog__new(options->targets, capture->run, on_drop, capture);
+    capture->catalog =
+        catalog__new(options->targets, capture->run,
+                     &(struct catalog_listener){on_open, on_close, on_drop, capture});
     struct collector collector = {capture->kernel, capture->catalog,       capture->profile,
                                   capture->run,    .on_record = on_record, .context = capture};
     capture->scope = scope__new(&collector, options->returns);
     capture->live = live__new(capture->scope);
     capture->slicer = slicer__new(capture->scope);
-    if (!(capture->feed = feed__new(capture->kernel, error)) ||
+    if (!(capture->feed = feed__new(capture->kernel, options->whole_node, error)) ||
         !(capture->attributor = attributor__new(capture->scope, error)) ||
         !(capture->sampler = sampler__new(
               capture->kernel, (overhead ?: DEFAULT_OVERHEAD_PERCENT / 100) * SAMPLE_SHARE, error)))
@@ -251,7 +269,7 @@ static void on_event(void *context, const struct event *event)
         if (capture->run->costs.outside_ns >= OUTSIDE_WARNING_NS)
             warn_of_outsiders(capture, event->pid);
         break;
-    case EVENT_UNMAPPED:
+    case EVENT_UNVETTED:
         scope__recheck(capture->scope, event->pid);
         break;
     case EVENT_OUTSIDER:

@@ -15,9 +15,9 @@ struct capture_options {
     double overhead_percent; /* 0: no limit */
     double cost_limit_s;     /* 0: no limit */
     uint32_t table_rows;
-    uint32_t trace_mib;  /* the most that the trace may take; 0 for no trace */
-    bool growing_tables; /* see struct kernel_options */
-    struct gate *gate;   /* NULL if no process is held; else it must outlive the capture */
+    uint32_t trace_mib; /* the most that the trace may take; 0 for no trace */
+    bool whole_node;    /* capture__add_node will follow */
+    struct gate *gate;  /* NULL if no process is held; else it must outlive the capture */
 };
 
 /* Loads the BPF programs and calibrates. It blocks SIGIO and takes real-time priority until the

@@ -29,8 +29,7 @@ struct catalog {
     GPtrArray *routines;    /* in the order of their numbers */
     uint32_t next_probe;
     unsigned found, refused;
-    void (*on_drop)(void *context, const struct file *file);
-    void *context;
+    struct catalog_listener listener;
 };
 
 static void free_routine(void *pointer)
@@ -65,7 +64,7 @@ static void free_file(void *pointer)
 }
 
 struct catalog *catalog__new(struct targets *targets, struct run *run,
-                             void (*on_drop)(void *context, const struct file *file), void *context)
+                             const struct catalog_listener *listener)
 {
     struct catalog *catalog = g_new0(struct catalog, 1);
 
@@ -77,8 +76,8 @@ struct catalog *catalog__new(struct targets *targets, struct run *run,
     catalog->families = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_family);
     catalog->routines = g_ptr_array_new_with_free_func(free_routine);
     catalog->next_probe = 1;
-    catalog->on_drop = on_drop;
-    catalog->context = context;
+    if (listener)
+        catalog->listener = *listener;
     return catalog;
 }
 
@@ -200,7 +199,7 @@ static bool may_open(const struct catalog *catalog, uint32_t owner)
         own += ((struct file *)catalog->files->pdata[i])->owner == owner;
     return policy__is_fair(own, 1, catalog->files->len,
                            MIN(limit.rlim_cur - MIN(limit.rlim_cur / 2,
-                                                    SPARE_DESCRIPTORS + 2 * g_get_num_processors()),
+                                                    SPARE_DESCRIPTORS + 3 * g_get_num_processors()),
                                MAX_OPEN_FILES));
 }
 
@@ -258,6 +257,8 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
     else if (!g_str_has_prefix(path, "/memfd:")) /* as JIT compilers map */
         notes__add(catalog->run, "Skipped: %s.", file->fault->message);
     g_ptr_array_add(catalog->files, file);
+    if (catalog->listener.on_open)
+        catalog->listener.on_open(catalog->listener.context, file);
     return file;
 }
 
@@ -369,6 +370,10 @@ void catalog__forget(struct catalog *catalog, struct file *file)
 
 void catalog__close(struct catalog *catalog, struct file *file)
 {
+    if (file->fd < 0)
+        return;
+    if (catalog->listener.on_close)
+        catalog->listener.on_close(catalog->listener.context, file);
     catalog__forget(catalog, file);
     g_clear_pointer(&file->binary, binary__close);
     close(file->fd);
@@ -383,7 +388,8 @@ static void drop_routines(struct catalog *catalog, const struct file *file)
     if (!file->routines->len ||
         !g_ptr_array_find(catalog->routines, file->routines->pdata[0], &place))
         return;
-    catalog->on_drop(catalog->context, file);
+    if (catalog->listener.on_drop)
+        catalog->listener.on_drop(catalog->listener.context, file);
     for (unsigned i = 0; i < file->routines->len; i++) {
         struct target_routine *routine = file->routines->pdata[i];
 
@@ -406,7 +412,7 @@ void catalog__trim(struct catalog *catalog)
         file->idle_ns = file->idle_ns ?: now;
         if (++idle > MAX_IDLE_FILES || now > file->idle_ns + IDLE_NS) {
             drop_routines(catalog, file);
-            catalog__forget(catalog, file);
+            catalog__close(catalog, file);
             g_ptr_array_remove_index_fast(catalog->files, i);
         }
     }

@@ -77,11 +77,17 @@ struct file {
 
 struct catalog;
 
-/* `on_drop` sees each file with routines that catalog__trim is about to free, and its probes'
- * numbers with it. */
+struct catalog_listener {
+    void (*on_open)(void *context, const struct file *file); /* once it has been read */
+    void (*on_close)(void *context, const struct file *file);
+    /* A file with routines is about to be freed, and its probes' numbers with it. */
+    void (*on_drop)(void *context, const struct file *file);
+    void *context;
+};
+
+/* `listener` may be NULL. */
 struct catalog *catalog__new(struct targets *targets, struct run *run,
-                             void (*on_drop)(void *context, const struct file *file),
-                             void *context);
+                             const struct catalog_listener *listener);
 void catalog__free(struct catalog *catalog);
 
 /* The file behind a mapping in thread `tid`, read and planned if it is new. NULL if it cannot be

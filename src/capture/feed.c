@@ -17,12 +17,21 @@
 /* But a program of the scope that has just begun is about to map its libraries. */
 #define ALERT_NS (20 * MILLISECOND)
 
+/* A new process makes news a dozen times, and being woken costs more than reading it. So on a whole
+ * node there is an allowance of readings, one more for each interval, and then come batches. */
+#define SAVED_READINGS 1000
+#define READING_INTERVAL_NS (250 * MILLISECOND)
+#define BATCH_NS (100 * MILLISECOND)
+
 struct feed {
+    struct control *control;
     struct ring_buffer *ring;
     struct mapwatch *watch;
     GArray *events, *changes;
     int epoll;
-    uint64_t alert_until_ns;
+    bool may_batch;
+    uint64_t repaid_ns; /* when the allowance will be whole again */
+    uint64_t batch_until_ns, alert_until_ns;
     uint64_t due_ns; /* 0 unless the mappings are being ignored */
 };
 
@@ -56,13 +65,15 @@ static void clear_change(void *change)
     g_free(((struct change *)change)->mapping.path);
 }
 
-struct feed *feed__new(const struct kernel *kernel, GError **error)
+struct feed *feed__new(const struct kernel *kernel, bool may_batch, GError **error)
 {
     struct feed *feed = g_new0(struct feed, 1);
     /* The ring is also readable while a thread that we have preempted is still writing to it. To
      * wait on anything but the edge would keep that thread from ever finishing. */
     struct epoll_event edge = {.events = EPOLLIN | EPOLLET}, level = {.events = EPOLLIN};
 
+    feed->control = kernel->control;
+    feed->may_batch = may_batch;
     feed->events = g_array_new(FALSE, FALSE, sizeof(struct event));
     feed->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
     g_array_set_clear_func(feed->changes, clear_change);
@@ -71,7 +82,8 @@ struct feed *feed__new(const struct kernel *kernel, GError **error)
     if (feed->watch) {
         feed->ring = ring_buffer__new(kernel->maps.events, keep_event, feed, NULL);
         if (feed->ring && !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, kernel->maps.events, &edge) &&
-            !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, mapwatch__fd(feed->watch), &level))
+            !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, mapwatch__fd(feed->watch), &level) &&
+            !epoll_ctl(feed->epoll, EPOLL_CTL_ADD, mapwatch__filling_fd(feed->watch), &level))
             return feed;
         error__fail(error, "cannot listen to the BPF programs: %s", g_strerror(errno));
     }
@@ -110,6 +122,26 @@ static void keep_quiet(struct feed *feed, bool quiet, uint64_t until_ns)
     feed->due_ns = quiet ? until_ns : 0;
 }
 
+/* Returns whether there was any allowance left. */
+static bool spend_reading(struct feed *feed, uint64_t now)
+{
+    uint64_t latest_ns = now + SAVED_READINGS * READING_INTERVAL_NS;
+
+    feed->repaid_ns = MIN(MAX(feed->repaid_ns, now) + READING_INTERVAL_NS, latest_ns);
+    return feed->repaid_ns < latest_ns;
+}
+
+/* Returns whether a batch has just ended. */
+static bool update_batch(struct feed *feed, bool had_news, uint64_t now)
+{
+    bool was_batching = feed->control->batching;
+
+    if (feed->may_batch && had_news && !spend_reading(feed, now))
+        feed->batch_until_ns = now + BATCH_NS;
+    __atomic_store_n(&feed->control->batching, now < feed->batch_until_ns, __ATOMIC_SEQ_CST);
+    return was_batching && !feed->control->batching;
+}
+
 /* Events and changes both start with their time. */
 G_STATIC_ASSERT(offsetof(struct event, time_ns) == 0 && offsetof(struct change, time_ns) == 0);
 
@@ -121,7 +153,7 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
     unsigned events = 0, changes = 0;
     bool of_interest = false;
 
-    struct epoll_event edges[2];
+    struct epoll_event edges[3];
 
     epoll_wait(feed->epoll, edges, G_N_ELEMENTS(edges), 0);
 
@@ -151,8 +183,13 @@ bool feed__read(struct feed *feed, const struct feed_reader *reader)
     }
     if (of_interest)
         feed->alert_until_ns = until_ns + ALERT_NS;
-    keep_quiet(feed, changes && !events && until_ns > feed->alert_until_ns,
-               until_ns + (reader->scope_is_empty ? EMPTY_QUIET_NS : QUIET_NS));
+    /* Its last news woke nobody, and until that is read, later news would not either. */
+    has_more |= update_batch(feed, events || of_interest, until_ns);
+    if (feed->control->batching)
+        keep_quiet(feed, true, feed->batch_until_ns);
+    else
+        keep_quiet(feed, changes && !events && until_ns > feed->alert_until_ns,
+                   until_ns + (reader->scope_is_empty ? EMPTY_QUIET_NS : QUIET_NS));
     g_array_remove_range(feed->events, 0, events);
     g_array_remove_range(feed->changes, 0, changes);
     return has_more || feed->events->len || feed->changes->len;

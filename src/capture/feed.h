@@ -14,11 +14,13 @@ struct feed_reader {
     bool scope_is_empty; /* then no change matters until there is an event */
 };
 
-struct feed *feed__new(const struct kernel *kernel, GError **error);
+/* With `may_batch`, a scope that keeps making news is read a few times a second, and not at once.
+ * Requests from the BPF side never wait. */
+struct feed *feed__new(const struct kernel *kernel, bool may_batch, GError **error);
 void feed__free(struct feed *feed);
 
-/* Readable when there is news. But while only other processes are mapping code, that does not
- * count, and the feed has to be read again by the time that feed__due_ns gives. */
+/* Readable when there is news. But during a batch, or while only other processes are mapping code,
+ * that does not count, and the feed has to be read again by the time that feed__due_ns gives. */
 int feed__fd(const struct feed *feed);
 uint64_t feed__due_ns(const struct feed *feed);
 

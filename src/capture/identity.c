@@ -3,8 +3,6 @@
 #include "procs/labels.h"
 #include "procs/users.h"
 
-#define MAX_ANCESTORS 16
-
 static bool read_environment(struct tracked *process)
 {
     g_auto(GStrv) environment = proc__strings(process->tid, "environ");

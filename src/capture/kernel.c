@@ -108,6 +108,7 @@ static void take_descriptors(struct kernel *kernel)
     TAKE(processes);
     TAKE(grants);
     TAKE(standings);
+    TAKE(known_files);
     TAKE(static_programs);
     TAKE(cuts);
     TAKE(threads);
@@ -122,12 +123,39 @@ static void take_descriptors(struct kernel *kernel)
 #undef TAKE
 }
 
-static void let_tables_grow(struct peak_bpf *object)
+static void configure_node(struct peak_bpf *object)
 {
     struct bpf_map *map;
 
+    bpf_map__set_max_entries(object->maps.known_files, MAX_KNOWN_FILES);
+    if (!features__has_growing_maps())
+        return;
     bpf_object__for_each_map(map, object->obj) if (bpf_map__type(map) == BPF_MAP_TYPE_HASH)
         bpf_map__set_map_flags(map, bpf_map__map_flags(map) | BPF_F_NO_PREALLOC);
+}
+
+/* NULL sets errno. */
+static struct peak_bpf *load_object(const struct kernel_options *options, enum backend backend,
+                                    bool may_inspect)
+{
+    struct peak_bpf *object = peak_bpf__open();
+
+    if (!object)
+        return NULL;
+    configure(object, backend, options->rows);
+    configure_sizes(object, options->rows);
+    tracer__configure(object, options->with_trace);
+    mpi__configure(object, options->with_mpi, options->rows);
+    object->rodata->may_inspect = may_inspect;
+    if (options->whole_node)
+        configure_node(object);
+
+    int result = peak_bpf__load(object);
+    if (!result)
+        return object;
+    peak_bpf__destroy(object);
+    errno = -result;
+    return NULL;
 }
 
 struct kernel *kernel__load(const struct kernel_options *options, GError **error)
@@ -140,20 +168,14 @@ struct kernel *kernel__load(const struct kernel_options *options, GError **error
     if (backend == BACKEND_TRACEFS)
         link_tracefs__sweep();
 
-    struct peak_bpf *object = peak_bpf__open();
-    if (object) {
-        configure(object, backend, options->rows);
-        configure_sizes(object, options->rows);
-        tracer__configure(object, options->with_trace);
-        mpi__configure(object, options->with_mpi, options->rows);
-    }
-    if (object && options->growing && features__has_growing_maps())
-        let_tables_grow(object);
-    if (!object || peak_bpf__load(object)) {
+    bool may_inspect = options->whole_node && backend == BACKEND_SESSION;
+    struct peak_bpf *object = load_object(options, backend, may_inspect);
+    if (!object && may_inspect)
+        object = load_object(options, backend, false);
+    if (!object) {
         error__fail(error,
                     "cannot load the BPF programs: %s; PEAK_BPF_DEBUG=1 shows the kernel's log",
                     g_strerror(errno));
-        peak_bpf__destroy(object);
         return NULL;
     }
 

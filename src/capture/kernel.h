@@ -13,7 +13,8 @@ struct kernel {
     struct control *control; /* shared with the BPF programs */
     int entry_program, session_program, tick_program;
     struct {
-        int kill_switch, probes, cookies, processes, grants, standings, static_programs;
+        int kill_switch, probes, cookies, processes, grants, standings, known_files,
+            static_programs;
         int cuts, threads, rows, callers, events, samples;
         int shapes, recipes, plans, companions;
     } maps;
@@ -27,9 +28,9 @@ struct kernel_options {
     enum backend backend;
     uint32_t rows; /* the other tables are sized in proportion */
     bool with_mpi;
-    /* Tables take memory as they fill, where the kernel can. An entry may then be lost, and counted
-     * as such, when memory is short. */
-    bool growing;
+    /* Its tables take memory as they fill, where the kernel can. An entry may then be lost, and
+     * counted as such, when memory is short. */
+    bool whole_node;
     bool with_trace;
 };
 

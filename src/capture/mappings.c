@@ -60,6 +60,26 @@ void mappings__want_probes(struct scope *scope, const struct tracked *process)
     }
 }
 
+/* A process that has ended no longer shows us its container's files, but its ancestors may. */
+static struct file *find_file(const struct scope *scope, const struct tracked *process, int tid,
+                              const struct code_mapping *code)
+{
+    struct catalog *catalog = scope->collector.catalog;
+    uint32_t owner = scope->node ? process->uid : ANY_OWNER;
+    struct file *file = catalog__mapped_file(catalog, tid, code, owner);
+    struct code_mapping by_path = *code;
+    int cause = errno;
+
+    if (file || (cause != ENOENT && cause != ESTALE))
+        return file;
+    by_path.start = by_path.end = 0;
+    for (int i = 0; !file && i < MAX_ANCESTORS && (process = scope__find(scope, process->parent));
+         i++)
+        file = catalog__mapped_file(catalog, process->tid, &by_path, owner);
+    errno = cause;
+    return file;
+}
+
 void mappings__add(struct scope *scope, struct tracked *process, int tid,
                    const struct code_mapping *code, uint64_t time_ns, bool loading)
 {
@@ -70,8 +90,7 @@ void mappings__add(struct scope *scope, struct tracked *process, int tid,
     process->has_trampoline |= g_str_equal(code->path, "[uprobes]");
     if (!proc__is_file(code))
         return;
-    mapping.file = catalog__mapped_file(scope->collector.catalog, tid, code,
-                                        scope->node ? process->uid : ANY_OWNER);
+    mapping.file = find_file(scope, process, tid, code);
     if (!mapping.file)
         note_unreadable(scope, process, code->path, errno, time_ns);
     tracked__map(process, &mapping);

@@ -38,6 +38,7 @@ struct node *node__new(struct kernel *kernel, const struct node_scope *scope, GE
         return NULL;
     }
     kernel->control->cgroup = cgroup;
+    kernel->control->has_exclusions = scope->excluded_users || scope->excluded_jobs;
     __atomic_store_n(&kernel->control->whole_node, true, __ATOMIC_SEQ_CST);
     return node;
 }

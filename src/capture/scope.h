@@ -7,6 +7,9 @@
 #include "capture/probes.h"
 #include "procs/mapwatch.h"
 
+/* How far to look for what a process that has ended can no longer tell. */
+#define MAX_ANCESTORS 16
+
 struct scope {
     struct collector collector;
     GHashTable *processes;    /* pid -> struct tracked */

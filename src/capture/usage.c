@@ -1,9 +1,12 @@
 #include "capture/usage.h"
 
+#include "base/clock.h"
 #include "profile/amount.h"
 
 #include <sched.h>
 #include <unistd.h>
+
+#define ONLINE_HOLDS_NS (5 * SECOND)
 
 _Static_assert(sizeof(cpu_set_t) == PROCESSOR_WORDS * sizeof(uint64_t), "the masks are alike");
 
@@ -15,21 +18,33 @@ static cpu_set_t processors_of_ended(const struct process_state *state)
     return set;
 }
 
-/* The kernel's own masks also hold processors that could be plugged in. */
-static void keep_online(cpu_set_t *set)
+static void read_online(cpu_set_t *online)
 {
     g_autofree char *list = NULL;
-    cpu_set_t online;
 
-    if (!g_file_get_contents("/sys/devices/system/cpu/online", &list, NULL, NULL))
+    if (!g_file_get_contents("/sys/devices/system/cpu/online", &list, NULL, NULL)) {
+        memset(online, UINT8_MAX, sizeof(*online));
         return;
-    CPU_ZERO(&online);
+    }
+    CPU_ZERO(online);
     for (char *rest = list; g_ascii_isdigit(*rest); rest += *rest == ',') {
         unsigned long first = strtoul(rest, &rest, 10);
         unsigned long last = *rest == '-' ? strtoul(rest + 1, &rest, 10) : first;
 
         for (; first <= MIN(last, CPU_SETSIZE - 1); first++)
-            CPU_SET(first, &online);
+            CPU_SET(first, online);
+    }
+}
+
+/* The kernel's own masks also hold processors that could be plugged in. */
+static void keep_online(cpu_set_t *set)
+{
+    static cpu_set_t online;
+    static uint64_t stale_ns;
+
+    if (clock__now() >= stale_ns) {
+        read_online(&online);
+        stale_ns = clock__now() + ONLINE_HOLDS_NS;
     }
     CPU_AND(set, set, &online);
 }

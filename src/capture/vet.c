@@ -6,6 +6,7 @@
 #include "capture/specimens.h"
 
 #include <bpf/bpf.h>
+#include <sys/sysmacros.h>
 
 static struct use *use_at(const struct tracked *process, unsigned index)
 {
@@ -168,4 +169,28 @@ void vet__expect(struct scope *scope, struct file *file, bool grants)
         probes__want_returns(scope->probes, file);
     else if (file->traits.is_static)
         bpf_map_update_elem(scope->collector.kernel->maps.static_programs, &key, &present, BPF_ANY);
+}
+
+static struct file_key key_of(const struct file *file)
+{
+    const struct stat *identity = &file->identity;
+
+    return (struct file_key){identity->st_ino, major(identity->st_dev), minor(identity->st_dev)};
+}
+
+void vet__add_file(const struct kernel *kernel, const struct file *file)
+{
+    const struct stat *identity = &file->identity;
+    struct file_key key = key_of(file);
+    struct known_file known = {identity->st_size, identity->st_mtim.tv_sec,
+                               identity->st_mtim.tv_nsec, file->traits.hazard != NULL};
+
+    bpf_map_update_elem(kernel->maps.known_files, &key, &known, BPF_ANY);
+}
+
+void vet__remove_file(const struct kernel *kernel, const struct file *file)
+{
+    struct file_key key = key_of(file);
+
+    bpf_map_delete_elem(kernel->maps.known_files, &key);
 }

@@ -14,3 +14,8 @@ void vet__held(struct scope *scope, int pid, uint64_t since_ns);
 
 /* Prepares for a file that the command is expected to map. */
 void vet__expect(struct scope *scope, struct file *file, bool grants);
+
+/* Tell the BPF side, which can then vet a process by itself. A file's inode number is its own only
+ * for as long as we hold it open. */
+void vet__add_file(const struct kernel *kernel, const struct file *file);
+void vet__remove_file(const struct kernel *kernel, const struct file *file);

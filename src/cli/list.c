@@ -132,7 +132,7 @@ static bool list_sites(const struct options *options, const struct invoker *invo
     struct profile *scratch = profile__new();
     struct run *run = profile__add_run(scratch);
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    struct listing listing = {catalog__new(targets, run, NULL, NULL), files, options->returns,
+    struct listing listing = {catalog__new(targets, run, NULL), files, options->returns,
                               likely_backend(options)};
     bool done = true;
 

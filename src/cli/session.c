@@ -21,7 +21,7 @@ bool session__init(struct session *session, const struct options *options,
                      .trace_mib = options->trace_mib
                                       ?: options->trace ? DEFAULT_TRACE_MIB
                                                         : 0,
-                     .growing_tables = options->whole_node},
+                     .whole_node = options->whole_node},
         .signals = -1,
         .deadline_ns = UINT64_MAX,
         .wake_ns = UINT64_MAX,

@@ -15,11 +15,18 @@
 #define FEWEST_PAGES 4
 #define MOST_PAGES 64
 
-struct mapwatch {
+/* One for each processor. */
+struct rings {
     GArray *fds;
-    GPtrArray *rings; /* struct perf_event_mmap_page, each followed by its data */
+    GPtrArray *mapped; /* struct perf_event_mmap_page, each followed by its data */
     size_t data_size;
     int epoll;
+};
+
+/* A ring has one level at which it wakes its reader, for good. So the records go to large rings
+ * that wake when they are filling, and again to tiny ones that are never read and wake at each. */
+struct mapwatch {
+    struct rings records, bells;
 };
 
 struct mmap2_record {
@@ -38,29 +45,25 @@ struct comm_record {
     char name[];
 };
 
-static bool map_rings(struct mapwatch *watch)
+static bool map_rings(struct rings *rings, int protection)
 {
-    size_t pages = MOST_PAGES;
-
-    while (pages > FEWEST_PAGES && pages * watch->fds->len > TOTAL_PAGES)
-        pages /= 2;
-    watch->data_size = pages * getpagesize();
-    for (unsigned i = 0; i < watch->fds->len; i++) {
-        int fd = g_array_index(watch->fds, int, i);
+    for (unsigned i = 0; i < rings->fds->len; i++) {
+        int fd = g_array_index(rings->fds, int, i);
         struct epoll_event wanted = {.events = EPOLLIN};
-        void *ring =
-            mmap(NULL, watch->data_size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        void *ring = mmap(NULL, rings->data_size + getpagesize(), protection, MAP_SHARED, fd, 0);
 
         if (ring == MAP_FAILED)
             return false;
-        g_ptr_array_add(watch->rings, ring);
-        if (epoll_ctl(watch->epoll, EPOLL_CTL_ADD, fd, &wanted))
+        g_ptr_array_add(rings->mapped, ring);
+        if (epoll_ctl(rings->epoll, EPOLL_CTL_ADD, fd, &wanted))
             return false;
     }
     return true;
 }
 
-struct mapwatch *mapwatch__new(GError **error)
+/* The kernel writes over a ring that we cannot write to, so that it is never full. */
+static bool open_rings(struct rings *rings, size_t pages, uint32_t wake_bytes, int protection,
+                       GError **error)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -74,21 +77,42 @@ struct mapwatch *mapwatch__new(GError **error)
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
         .watermark = 1,
-        .wakeup_watermark = 1,
+        .wakeup_watermark = wake_bytes,
     };
-    GArray *fds = perf__open_everywhere(&attributes, "watch for new libraries", error);
 
-    if (!fds)
-        return NULL;
+    if (!(rings->fds = perf__open_everywhere(&attributes, "watch for new libraries", error)))
+        return false;
+    rings->mapped = g_ptr_array_new();
+    rings->data_size = pages * getpagesize();
+    rings->epoll = epoll_create1(EPOLL_CLOEXEC);
+    return map_rings(rings, protection) ||
+           error__fail(error,
+                       "cannot map the buffers that report new libraries: %s; raise `ulimit -l`",
+                       g_strerror(errno));
+}
 
+static void close_rings(struct rings *rings)
+{
+    if (!rings->fds)
+        return;
+    for (unsigned i = 0; i < rings->mapped->len; i++)
+        munmap(rings->mapped->pdata[i], rings->data_size + getpagesize());
+    g_ptr_array_unref(rings->mapped);
+    g_array_unref(rings->fds);
+    close(rings->epoll);
+}
+
+struct mapwatch *mapwatch__new(GError **error)
+{
     struct mapwatch *watch = g_new0(struct mapwatch, 1);
-    watch->fds = fds;
-    watch->rings = g_ptr_array_new();
-    watch->epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (map_rings(watch))
+    size_t pages = MOST_PAGES;
+    bool has_bells = open_rings(&watch->bells, 1, 1, PROT_READ, error);
+
+    while (has_bells && pages > FEWEST_PAGES && pages * watch->bells.fds->len > TOTAL_PAGES)
+        pages /= 2;
+    if (has_bells && open_rings(&watch->records, pages, pages * getpagesize() / 4,
+                                PROT_READ | PROT_WRITE, error))
         return watch;
-    error__fail(error, "cannot map the buffers that report new libraries: %s; raise `ulimit -l`",
-                g_strerror(errno));
     mapwatch__free(watch);
     return NULL;
 }
@@ -97,17 +121,19 @@ void mapwatch__free(struct mapwatch *watch)
 {
     if (!watch)
         return;
-    for (unsigned i = 0; i < watch->rings->len; i++)
-        munmap(watch->rings->pdata[i], watch->data_size + getpagesize());
-    g_ptr_array_unref(watch->rings);
-    g_array_unref(watch->fds);
-    close(watch->epoll);
+    close_rings(&watch->records);
+    close_rings(&watch->bells);
     g_free(watch);
 }
 
 int mapwatch__fd(const struct mapwatch *watch)
 {
-    return watch->epoll;
+    return watch->bells.epoll;
+}
+
+int mapwatch__filling_fd(const struct mapwatch *watch)
+{
+    return watch->records.epoll;
 }
 
 static void decode(const struct perf_event_header *header, void *changes)
@@ -141,15 +167,15 @@ static void decode(const struct perf_event_header *header, void *changes)
 
 void mapwatch__read(struct mapwatch *watch, GArray *changes)
 {
-    for (unsigned i = 0; i < watch->rings->len; i++) {
-        struct perf_event_mmap_page *ring = watch->rings->pdata[i];
+    for (unsigned i = 0; i < watch->records.mapped->len; i++) {
+        struct perf_event_mmap_page *ring = watch->records.mapped->pdata[i];
         uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
         uint64_t tail = ring->data_tail;
 
         /* The kernel reports a loss only with the next record that fits, which may be long in
          * coming. */
-        if (head - tail + LARGEST_RECORD > watch->data_size)
+        if (head - tail + LARGEST_RECORD > watch->records.data_size)
             g_array_append_vals(changes, &(struct change){.kind = CHANGE_LOST}, 1);
-        ring__drain(ring, watch->data_size, decode, changes);
+        ring__drain(ring, watch->records.data_size, decode, changes);
     }
 }

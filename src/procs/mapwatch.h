@@ -28,5 +28,8 @@ void mapwatch__free(struct mapwatch *watch);
 /* Readable when there are changes. */
 int mapwatch__fd(const struct mapwatch *watch);
 
+/* Readable when there are so many that they must be read soon. */
+int mapwatch__filling_fd(const struct mapwatch *watch);
+
 /* Appends the changes so far, in no particular order. The caller frees each mapping.path. */
 void mapwatch__read(struct mapwatch *watch, GArray *changes);

@@ -30,6 +30,17 @@ slurm_job() {
     echo "system.slice/slurmstepd.scope/job_$1/step_0/user/task_0"
 }
 
+# while_frozen PID COMMAND...: runs the command while that process gets no turn.
+while_frozen() {
+    local code=0
+    mkdir -p "$CGROUP.frozen"
+    echo "$1" >"$CGROUP.frozen/cgroup.procs"
+    echo 1 >"$CGROUP.frozen/cgroup.freeze"
+    eventually grep -qx 'frozen 1' "$CGROUP.frozen/cgroup.events" && "${@:2}" || code=$?
+    echo 0 >"$CGROUP.frozen/cgroup.freeze"
+    return "$code"
+}
+
 empty_cgroup() {
     local pid
     while read -r pid; do
@@ -40,6 +51,7 @@ empty_cgroup() {
 
 remove_cgroup() {
     [ ! -d "${CGROUP:-}" ] || eventually empty_cgroup
+    [ ! -d "${CGROUP:-}.frozen" ] || eventually rmdir "$CGROUP.frozen" 2>/dev/null
 }
 
 teardown() {

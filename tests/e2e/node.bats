@@ -108,19 +108,18 @@ only_caller_made() {
     same "nobody=3 root=34" "$(calls_by user)"
 }
 
-@test "short processes keep their job, even while the profiler gets no turn" {
-    watch_node --exact
-    make_known
-    mkdir "$CGROUP.frozen"
-    echo "$PROFILER" >"$CGROUP.frozen/cgroup.procs"
-    echo 1 >"$CGROUP.frozen/cgroup.freeze"
+run_two_jobs() {
     for _ in $(seq 10); do
         in_cgroup "$(slurm_job 1)" ./puppet ddot=3
         in_cgroup "$(slurm_job 2)" "${AS_NOBODY[@]}" ./puppet ddot=5
     done
-    echo 0 >"$CGROUP.frozen/cgroup.freeze"
+}
+
+@test "short processes keep their job, even while the profiler gets no turn" {
+    watch_node --exact
+    make_known
+    while_frozen "$PROFILER" run_two_jobs
     stop_watching
-    rmdir "$CGROUP.frozen"
     same "1=30 2=50" "$(calls_by job)"
     same "nobody=50 root=30" "$(calls_by user)"
 }

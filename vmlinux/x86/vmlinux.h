@@ -36,6 +36,8 @@ enum {
     BPF_RB_FORCE_WAKEUP = 2,
     PF_EXITING = 4,
     PF_KTHREAD = 0x200000,
+    VM_WRITE = 2,
+    VM_EXEC = 4,
     PAGE_SIZE = 4096,
 };
 
@@ -67,6 +69,10 @@ struct bpf_raw_tracepoint_args {
     __u64 args[0];
 };
 
+struct bpf_iter_task_vma {
+    __u64 __opaque[1];
+} __attribute__((aligned(8)));
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 typedef struct {
@@ -91,13 +97,25 @@ struct pid {
     struct upid numbers[1];
 };
 
+struct super_block {
+    __u32 s_dev;
+};
+
 struct inode {
+    struct super_block *i_sb;
     unsigned long i_ino;
     long long i_size;
+    long long i_mtime_sec;
+    __u32 i_mtime_nsec;
 };
 
 struct file {
     struct inode *f_inode;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start, vm_end, vm_flags;
+    struct file *vm_file;
 };
 
 struct xol_area {
@@ -109,6 +127,7 @@ struct uprobes_state {
 };
 
 struct mm_struct {
+    int map_count;
     unsigned long exec_vm;
     struct file *exe_file;
     struct uprobes_state uprobes_state;

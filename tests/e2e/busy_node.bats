@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# A node whose processes come faster than the profiler attends to them. A frozen profiler stands for
+# the wait until its next batch.
+
+load common
+load hazards
+load node
+
+BARE=$HAZARDS/bare
+
+setup() {
+    [ "$(id -u)" = 0 ] || skip "needs root"
+    cd "$BATS_TEST_TMPDIR" || return
+    make_cgroup
+    private_libraries "$BLAS" "$LAPACK"
+}
+
+# hold NAME COMMAND...: keeps the files of a job in use.
+hold() {
+    start_in_cgroup idle "${@:2}" "pause=$1"
+    disown
+    reached "$1"
+}
+
+# watch_node OPTION...: beside processes that have made the libraries, $JOB and $BARE known.
+watch_node() {
+    hold known "$JOB" load=liblapack.so.3
+    hold bare "$BARE" load=libstdc++.so.6
+    attach -a --cgroup "$CGROUP" -t ddot_,dgemm_,dgesv_ "$@"
+}
+
+stop_watching() {
+    kill -INT "$PROFILER"
+    collect
+}
+
+# unattended COMMAND...: runs it as job 1, as it runs on its own, while the profiler gets no turn.
+unattended() {
+    on_its_own "$@"
+    while_frozen "$PROFILER" in_cgroup "$(slurm_job 1)" "$@" >out
+    ended_as_expected 0
+}
+
+# job_has ID ROUTINE CALLS TIMED_CALLS
+job_has() {
+    check "[.processes[] | select(.job == \"$1\") | .routines[] | select(.name == \"$2\")] |
+        (map(.calls) | add) == $3 and (map(.timed_calls) | add) == $4"
+}
+
+# Each fork, and each exit, is news that the profiler wakes for until it has no allowance left.
+start_crowd() {
+    # shellcheck disable=SC2016
+    start_in_cgroup crowd bash -c 'mkfifo never; for ((i = 0; ; i++)); do
+        (:); read -rt 0.001 <>never; ((i != 1500)) || : >crowded; done'
+    disown
+    eventually test -e crowded
+}
+
+@test "a program made of known files is timed from its first call" {
+    needs_sessions
+    watch_node --exact
+    unattended "$JOB" dot=3 load=liblapack.so.3 gemm=2
+    stop_watching
+    job_has 1 ddot_ 3 3
+    job_has 1 dgemm_ 2 2
+}
+
+@test "one with a known hazard gets no uretprobe" {
+    needs_sessions
+    hold hazard "$BARE" load="$HAZARDS/xerbla.so"
+    watch_node --exact
+    unattended "$BARE" load=libblas.so.3 dot=3 load="$HAZARDS/xerbla.so" xerbla=throw xerbla=swap
+    grep -q '^caught 10,' out
+    stop_watching
+    check 'row("dgesv_").calls == 40'
+}
+
+@test "nor does one with an unknown file" {
+    needs_sessions
+    watch_node --exact
+    unattended "$BARE" load=libblas.so.3 dot=3 load="$HAZARDS/xerbla.so" xerbla=throw xerbla=swap
+    grep -q '^caught 10,' out
+    stop_watching
+    job_has 1 ddot_ 3 3
+    job_has 1 dgesv_ 40 0
+}
+
+write_over_and_throw() {
+    cat "$HAZARDS/xerbla.so" >plugin.so
+    in_cgroup "$(slurm_job 1)" "$BARE" load=./plugin.so xerbla=throw >out
+}
+
+@test "nor one with a known file that has been written over" {
+    needs_sessions
+    cp "$LIBDIR/libm.so.6" plugin.so
+    hold plugin "$BARE" load=./plugin.so
+    watch_node --exact
+    while_frozen "$PROFILER" write_over_and_throw
+    grep -q '^caught 10,' out
+    stop_watching
+    job_has 1 dgesv_ 20 0
+}
+
+@test "nor one that may yet turn out to be excluded" {
+    needs_sessions
+    watch_node --exact --exclude-job 2
+    unattended "$JOB" dot=3
+    stop_watching
+    job_has 1 ddot_ 3 0
+}
+
+@test "a container's libraries are read through the parent of a process that has ended" {
+    mkdir inside
+    mkfifo turn
+    start_in_cgroup "$(slurm_job 1)" unshare --mount sh -ec "
+        mount -t tmpfs none inside && cp lib/libblas.so.3 inside/ && export LD_LIBRARY_PATH=$PWD/inside
+        : >ready; read -r _ <turn; $JOB dot=3; : >ran; read -r _ <turn"
+    disown
+    eventually test -e ready
+    watch_node --exact
+    give_turn() {
+        echo >turn
+        eventually test -e ran
+    }
+    while_frozen "$PROFILER" give_turn
+    stop_watching
+    check '[.processes[].gaps[] | select(.library | endswith("inside/libblas.so.3")) | .reason] == ["late"]'
+}
+
+@test "in batches, short processes are counted, a new library is found and a hot routine is shed" {
+    watch_node
+    start_crowd
+    for _ in $(seq 10); do
+        in_cgroup "$(slurm_job 1)" "$JOB" gemm=1
+    done
+
+    mkdir own
+    cp lib/libblas.so.3 own/
+    start_in_cgroup "$(slurm_job 2)" env LD_LIBRARY_PATH="$PWD/own" "$JOB" pause=start dot=2000000 pause=end
+    reached start
+    eventually is_armed "$STARTED" own/libblas.so.3
+    release start
+    reached end
+    release end
+    wait "$STARTED"
+    stop_watching
+    check '[.processes[] | select(.job == "1") | .routines[] | [.calls, .complete]] == [range(10) | [1, true]]'
+    check '.processes[] | select(.job == "2") | .routines[0] | .calls > 0 and .calls < 1000000'
+}
