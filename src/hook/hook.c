@@ -97,11 +97,19 @@ static bool await_answer(struct pollfd *link, const volatile struct gate_pulse *
     return false;
 }
 
+/* After a stall we may be first on the processor, and in the way of the next beat. */
+static bool has_pulse(const volatile struct gate_pulse *pulse)
+{
+    if (pulse->beat_ns && is_silent_for(pulse, GATE_DEAD_NS))
+        system_call(SYS_poll, 0, 0, 1);
+    return !is_silent_for(pulse, GATE_DEAD_NS);
+}
+
 static bool wait_for_loader(const struct gate *gate, const volatile struct gate_pulse *pulse)
 {
     struct gate_address address = {AF_UNIX, GATE_SOCKET_PREFIX, gate->token};
 
-    if (pulse->token != gate->token || is_silent_for(pulse, GATE_DEAD_NS))
+    if (pulse->token != gate->token || !has_pulse(pulse))
         return false;
 
     struct pollfd link = {

@@ -29,3 +29,11 @@ bool priority__is_real_time(void)
     priority__restore(&before);
     return real_time;
 }
+
+void priority__step_up(void)
+{
+    struct sched_param above = {.sched_priority = 2};
+
+    if (sched_getscheduler(0) == SCHED_RR)
+        sched_setparam(0, &above);
+}

@@ -16,3 +16,6 @@ void priority__restore(const struct priority *before);
 
 /* Whether real-time priority is to be had. */
 bool priority__is_real_time(void);
+
+/* Puts a thread that has inherited real-time priority just above the one that gave it. */
+void priority__step_up(void);

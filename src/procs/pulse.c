@@ -1,6 +1,7 @@
 #include "procs/pulse.h"
 
 #include "base/clock.h"
+#include "procs/priority.h"
 
 #include "handshake.h"
 #include <signal.h>
@@ -23,6 +24,8 @@ static void *beat(void *argument)
     timer_t timer;
     bool has_timer = !timer_create(CLOCK_MONOTONIC, &wake, &timer);
 
+    /* Or each beat would wait for the end of a busy loader's time slice. */
+    priority__step_up();
     g_mutex_lock(&pulse->lock);
     while (!pulse->stop) {
         if (has_timer)
