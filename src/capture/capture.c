@@ -1,59 +1,20 @@
-#include "capture/capture.h"
+#include "capture/capture_private.h"
 
 #include "base/clock.h"
-#include "capture/attribute.h"
-#include "capture/budget.h"
 #include "capture/calibrate.h"
 #include "capture/callers.h"
 #include "capture/ending.h"
-#include "capture/feed.h"
 #include "capture/identity.h"
-#include "capture/live.h"
 #include "capture/mpi.h"
 #include "capture/policy.h"
-#include "capture/slicer.h"
-#include "capture/tracer.h"
 #include "capture/vet.h"
-#include "procs/priority.h"
 
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#define TICK_NS (250 * MILLISECOND)
-#define IDLE_TICK_NS SECOND
-#define TICKS_PER_CHORES 4
-#define SOURCES 5
 #define NAMES_WAIT_NS (2 * SECOND)
-
-struct capture {
-    struct capture_options options;
-    struct profile *profile;
-    struct run *run;
-    struct kernel *kernel;
-    struct catalog *catalog;
-    struct scope *scope;
-    struct feed *feed;
-    struct sampler *sampler;
-    struct attributor *attributor;
-    struct budget *budget;
-    struct live *live;
-    struct tracer *tracer;
-    struct slicer *slicer; /* NULL once snapshots are taken */
-    struct priority priority;
-    int epoll, lease_breaks;
-    uint64_t delay_ns, next_tick_ns, ticks;
-    uint64_t noticed_losses, mended_losses; /* of events */
-    uint64_t keep_files_ns;                 /* 0: for as long as there is room */
-    bool warned;
-};
-
-/* Whether uretprobes go only to processes that were found safe. */
-static bool needs_grants(const struct capture *capture)
-{
-    return capture->kernel->backend == BACKEND_SESSION && capture->options.returns == RETURNS_AUTO;
-}
 
 static void listen_to(const struct capture *capture, int fd, uint32_t flags)
 {
@@ -240,210 +201,6 @@ void capture__expect(struct capture *capture, int fd, const char *path, bool onl
         file__release(file);
 }
 
-static void warn_of_outsiders(struct capture *capture, int pid)
-{
-    if (capture->warned || capture->options.overhead_percent || capture->options.cost_limit_s)
-        return;
-    capture->warned = true;
-    error__print(
-        "warning: process %d is outside the scope, but calls a probed library and is being "
-        "slowed; without --exact, the cost to it would be limited too",
-        pid);
-}
-
-static void on_event(void *context, const struct event *event)
-{
-    struct capture *capture = context;
-    struct target_routine *routine;
-
-    switch (event->kind) {
-    case EVENT_THREAD_END:
-    case EVENT_EXEC:
-    case EVENT_EXIT:
-        /* Its last samples need the mappings and the record that are about to go. */
-        attributor__drain(capture->attributor);
-        tracer__drain(capture->tracer);
-        /* fall through */
-    case EVENT_FORK:
-        scope__on_event(capture->scope, event);
-        if (capture->run->costs.outside_ns >= OUTSIDE_WARNING_NS)
-            warn_of_outsiders(capture, event->pid);
-        break;
-    case EVENT_UNVETTED:
-        scope__recheck(capture->scope, event->pid);
-        break;
-    case EVENT_OUTSIDER:
-        warn_of_outsiders(capture, event->pid);
-        break;
-    case EVENT_NEED_LANDING:
-        routine = catalog__routine(capture->catalog, event->routine);
-        if (routine)
-            probes__want_landing(capture->scope->probes, routine, event->pid, event->address);
-        break;
-    default:
-        break;
-    }
-    if (event->kind == EVENT_EXEC && scope__find(capture->scope, event->pid))
-        mpi__on_event(capture->scope->collector.mpi, scope__find(capture->scope, event->pid),
-                      event);
-    if (capture->budget)
-        budget__on_event(capture->budget, event);
-}
-
-static bool on_change(void *context, const struct change *change)
-{
-    struct scope *scope = ((struct capture *)context)->scope;
-
-    scope__on_change(scope, change);
-    /* A JIT compiler can map code thousands of times a second. */
-    return scope__find(scope, change->pid) &&
-           (change->kind != CHANGE_MAPPED || proc__is_file(&change->mapping));
-}
-
-/* Returns whether there is more to read. */
-static bool read_feed(struct capture *capture)
-{
-    uint64_t lost_events = capture->kernel->control->lost_events;
-
-    if (lost_events != capture->noticed_losses)
-        capture->scope->lost_events_ns = clock__now();
-    capture->noticed_losses = lost_events;
-
-    bool more = feed__read(capture->feed, &(struct feed_reader){on_event, on_change, capture,
-                                                                !capture__processes(capture)});
-
-    if (capture->budget)
-        budget__settle(capture->budget);
-    return more;
-}
-
-static void on_arrived(void *scope, int pid)
-{
-    scope__recheck(scope, pid);
-}
-
-static void on_held(void *scope, int pid, uint64_t since_ns)
-{
-    vet__held(scope, pid, since_ns);
-}
-
-/* Finding return instructions takes long, and is not worth letting a process give up on us for. */
-static bool must_arm_first(const struct capture *capture)
-{
-    const struct probes *probes = capture->scope->probes;
-
-    if (capture->options.gate && gate__is_overdue(capture->options.gate))
-        return probes__entries_pending(probes);
-    return probes__pending(probes);
-}
-
-/* One step towards having every process armed and vetted. Returns whether more are needed. */
-static bool advance(struct capture *capture)
-{
-    struct scope *scope = capture->scope;
-    bool more = false;
-
-    for (int round = 0; round < 2 && (!round || g_hash_table_size(scope->changed)); round++) {
-        more = read_feed(capture);
-        if (must_arm_first(capture)) {
-            probes__step(scope->probes);
-            return true;
-        }
-        vet__round(scope, needs_grants(capture), !budget__is_stopped(capture->budget));
-    }
-    if (must_arm_first(capture))
-        return true;
-    if (!probes__pending(scope->probes))
-        budget__on_armed(capture->budget);
-    if (capture->options.gate)
-        gate__release(capture->options.gate, on_held, scope);
-    return more || probes__pending(scope->probes) || g_hash_table_size(scope->changed);
-}
-
-void capture__start(struct capture *capture)
-{
-    /* A busy scope may never be at rest, so only the probes are waited for. The last round, with
-     * none pending, is the one that vets. */
-    for (bool was_pending = true; was_pending || probes__pending(capture->scope->probes);) {
-        was_pending = probes__pending(capture->scope->probes);
-        advance(capture);
-    }
-    capture->kernel->control->sample_timed_calls |= capture->options.returns == RETURNS_NONE;
-    budget__start(capture->budget);
-    capture->kernel->control->start_ns = clock__now();
-    outages__start(capture->scope->outages, capture->kernel->control->start_ns);
-    sampler__run(capture->sampler, true);
-    capture->run->started = time(NULL);
-    capture->next_tick_ns = clock__now() + TICK_NS;
-}
-
-int capture__fd(const struct capture *capture)
-{
-    return capture->epoll;
-}
-
-static void do_chores(struct capture *capture)
-{
-    uint64_t lost_events = capture->kernel->control->lost_events;
-
-    probes__check_files(capture->scope->probes);
-    if (capture->keep_files_ns)
-        probes__retire_idle(capture->scope->probes, capture->keep_files_ns);
-    catalog__trim(capture->catalog);
-    if (lost_events != capture->mended_losses || scope__has_doubts(capture->scope))
-        scope__resynchronize(capture->scope);
-    capture->mended_losses = lost_events;
-}
-
-/* Also takes the edge that a filling ring of samples gives. */
-static void attend_to_descriptors(struct capture *capture)
-{
-    struct epoll_event ready[SOURCES];
-    struct signalfd_siginfo lease_break;
-
-    for (int i = epoll_wait(capture->epoll, ready, SOURCES, 0); i-- > 0;) {
-        if (ready[i].data.fd == capture->lease_breaks &&
-            read(capture->lease_breaks, &lease_break, sizeof(lease_break)) > 0)
-            probes__check_files(capture->scope->probes);
-        else if (capture->options.gate && ready[i].data.fd == gate__fd(capture->options.gate))
-            gate__admit(capture->options.gate, on_arrived, capture->scope);
-    }
-}
-
-static bool is_idle(const struct capture *capture)
-{
-    return capture->scope->node && probes__are_idle(capture->scope->probes);
-}
-
-int capture__work(struct capture *capture)
-{
-    attend_to_descriptors(capture);
-    if (clock__now() >= capture->next_tick_ns) {
-        capture->next_tick_ns = clock__now() + (is_idle(capture) ? IDLE_TICK_NS : TICK_NS);
-        budget__tick(capture->budget);
-        probes__tidy(capture->scope->probes);
-        probes__release_writers(capture->scope->probes);
-        if (!capture->slicer)
-            callers__look_ahead(capture->scope->collector.callers);
-        if (++capture->ticks % TICKS_PER_CHORES == 0)
-            do_chores(capture);
-    }
-
-    bool more = advance(capture);
-    if (!probes__pending(capture->scope->probes))
-        attributor__drain(capture->attributor);
-    more |= tracer__read_some(capture->tracer);
-    sampler__idle(capture->sampler, is_idle(capture));
-    sampler__adapt(capture->sampler, attributor__samples(capture->attributor));
-    if (!more && capture->slicer && clock__now() >= slicer__due_ns(capture->slicer))
-        slicer__read(capture->slicer);
-
-    uint64_t now = clock__now(), due_ns = MIN(capture->next_tick_ns, feed__due_ns(capture->feed));
-    if (capture->slicer)
-        due_ns = MIN(due_ns, slicer__due_ns(capture->slicer));
-    return more || now >= due_ns ? 0 : (due_ns - now) / MILLISECOND + 1;
-}
-
 void capture__suspend(struct capture *capture, bool suspended)
 {
     budget__suspend(capture->budget, suspended);
@@ -474,7 +231,7 @@ struct snapshot *capture__snapshot(struct capture *capture)
     const struct control *control = capture->kernel->control;
 
     g_clear_pointer(&capture->slicer, slicer__free);
-    read_feed(capture);
+    capture__read_feed(capture);
     attributor__drain(capture->attributor);
     capture->run->sample_ns = sampler__longest_period_ns(capture->sampler);
     capture->run->costs.loader_cpu_ns = clock__read(CLOCK_PROCESS_CPUTIME_ID);
@@ -503,7 +260,7 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     struct scope *scope = capture->scope;
     struct run *run = capture->run;
 
-    read_feed(capture);
+    capture__read_feed(capture);
     budget__finish(capture->budget);
 
     g_autoptr(GHashTable) left_calls = ending__find_left_calls(scope);
@@ -519,7 +276,7 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     run->costs.leave_ns = clock__now() - end_ns;
     priority__restore(&capture->priority);
 
-    read_feed(capture);
+    capture__read_feed(capture);
     attributor__drain(capture->attributor);
     tracer__drain(capture->tracer);
     ending__collect(scope, left_calls, end_ns);
