@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -80,6 +81,15 @@ static char **environment_before_sudo(char **ours, const struct passwd *user)
     return environment;
 }
 
+/* The dynamic linker hides LD_LIBRARY_PATH and the like from a program with file capabilities. A
+ * command does not inherit those, and would load other libraries without its variables. */
+static char **environment_before_capabilities(void)
+{
+    bool were_hidden = getauxval(AT_SECURE) && geteuid() == getuid() && getegid() == getgid();
+
+    return (were_hidden ? proc__first_environment() : NULL) ?: g_get_environ();
+}
+
 static void find_groups(struct invoker *invoker, const struct passwd *user)
 {
     struct identity *identity = &invoker->user;
@@ -113,7 +123,7 @@ struct invoker *invoker__find(GError **error)
 
     invoker->under_sudo = geteuid() == 0 && g_getenv("SUDO_UID");
     if (!invoker->under_sudo) {
-        invoker->environment = g_get_environ();
+        invoker->environment = environment_before_capabilities();
         return invoker;
     }
     if (!read_id("SUDO_UID", &invoker->user.uid, error) ||

@@ -23,6 +23,8 @@ enum stat_field {
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
     STAT_START_TIME = 22,
+    STAT_ENVIRONMENT_START = 50,
+    STAT_ENVIRONMENT_END = 51,
 };
 
 static GString *read_entry(int id, const char *name)
@@ -107,17 +109,20 @@ char *proc__comm(int pid)
     return comm && comm->len ? g_strndup(comm->str, comm->len - 1) : NULL;
 }
 
+static char **split_strings(const char *text, size_t size)
+{
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
+
+    for (size_t at = 0; at < size; at += strlen(text + at) + 1)
+        g_strv_builder_add(strings, text + at);
+    return g_strv_builder_end(strings);
+}
+
 char **proc__strings(int tid, const char *file)
 {
     g_autoptr(GString) text = read_entry(tid, file);
 
-    if (!text)
-        return NULL;
-
-    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
-    for (size_t at = 0; at < text->len; at += strlen(text->str + at) + 1)
-        g_strv_builder_add(strings, text->str + at);
-    return g_strv_builder_end(strings);
+    return text ? split_strings(text->str, text->len) : NULL;
 }
 
 static void clear_mapping(void *mapping)
@@ -193,6 +198,16 @@ static uint64_t stat_field(const GString *stat, enum stat_field field)
     for (int i = STAT_NAME; place && i < (int)field; i++)
         place = strchr(place + 1, ' ');
     return place ? strtoull(place, NULL, 10) : 0;
+}
+
+/* A process that has gained capabilities may not open its own `environ`. */
+char **proc__first_environment(void)
+{
+    g_autoptr(GString) stat = read_entry(getpid(), "stat");
+    uint64_t start = stat_field(stat, STAT_ENVIRONMENT_START);
+    uint64_t end = stat_field(stat, STAT_ENVIRONMENT_END);
+
+    return start && proc__is_ours() ? split_strings((const char *)start, end - start) : NULL;
 }
 
 GArray *proc__new_children(GHashTable *parents)

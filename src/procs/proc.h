@@ -71,3 +71,6 @@ bool proc__read_memory(int tid, uint64_t address, void *buffer, size_t size);
 
 /* The stack pointer of a thread that is blocked in the kernel; 0 if it is running. */
 uint64_t proc__blocked_stack_pointer(int tid);
+
+/* Ours, as exec was given it. The caller owns it; NULL if it cannot be learnt. */
+char **proc__first_environment(void);

@@ -21,6 +21,17 @@ as_capable_user() {
     timed dgemm_ gemm.seconds
 }
 
+@test "as a file's capabilities too, and the command keeps its LD_LIBRARY_PATH" {
+    open_to_all
+    private_libraries "$BLAS"
+    setcap cap_bpf,cap_perfmon=ep "$PEAK" || skip "this file system holds no capabilities"
+    [[ $(findmnt -no OPTIONS -T .) != *nosuid* ]] || skip "this file system is mounted nosuid"
+    run_profiler_under "${NOBODY[@]}"
+    unharmed --exact -- "$JOB" dot=100
+    counted ddot_ 100
+    check "row(\"ddot_\").library == \"$PWD/lib/libblas.so.3\""
+}
+
 @test "and with -p" {
     as_capable_user
     start_job "${NOBODY[@]}" "$JOB" pause=start dot=100
