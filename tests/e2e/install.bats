@@ -46,6 +46,7 @@ make_machine() {
         touch mounted
         exec sleep infinity'
     MACHINE=$STARTED
+    disown "$MACHINE"
     eventually sh -c "test -e mounted || ! grep -qs '^State:.[RSD]' /proc/$MACHINE/status"
     [ -e mounted ] || skip "cannot mount overlays"
     inside dpkg --no-triggers --purge peak-bpf
