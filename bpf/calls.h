@@ -152,7 +152,7 @@ static __always_inline int start_call(struct thread_state *thread, const struct 
     if (probe->mpi_call) {
         frame->flags |= FRAME_MPI;
         /* Its arguments mean nothing until the loader has described the library. */
-        if (control.batching && row->calls == 1 && !mpi_is_described(thread->summary.id.pid))
+        if (control.whole_node && row->calls == 1 && !mpi_is_described(thread->summary.id.pid))
             ask_for_vetting(thread->summary.id.pid);
         mpi_enter(probe->mpi_call);
         if (with_trace)

@@ -135,10 +135,10 @@ __noinline int refresh_grant(__u32 pages)
 
     bool has_turns = process->inspections <= MAX_INSPECTIONS;
     process->inspections += has_turns;
-    /* The loader hears of new mappings, if only with the next batch, but not of those that go. */
+    /* The loader does not hear of mappings that go, and on a whole node may put off the rest. */
     if (may_inspect && inspect(thread, process, pages))
         thread->granted_pages = pages;
-    else if (pages < thread->granted_pages || (control.batching && has_turns))
+    else if (pages < thread->granted_pages || (control.whole_node && has_turns))
         ask_for_vetting(pid);
     return 0;
 }

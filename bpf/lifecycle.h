@@ -112,6 +112,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
     process->execs++;
     process->uid = uid_of(current_task());
     process->before_exec = false;
+    process->owes_environment = control.whole_node;
     process->inspections = 0;
     grant_static_program(pid, process->execs);
     /* A new program may be gone, or out of reach, by the next batch. */

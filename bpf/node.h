@@ -78,14 +78,9 @@ int on_move(struct bpf_raw_tracepoint_args *context)
         __sync_fetch_and_add(&control.scope_version, 1);
     }
 
-    struct move_event *move = bpf_ringbuf_reserve(&events, sizeof(*move), 0);
-    if (!move) {
-        __sync_fetch_and_add(&control.lost_events, 1);
+    struct move_event *move = new_long_event(EVENT_MOVED, pid, sizeof(*move));
+    if (!move)
         return 0;
-    }
-    move->head.time_ns = bpf_ktime_get_ns();
-    move->head.kind = EVENT_MOVED;
-    move->head.pid = pid;
     move->hierarchy = BPF_CORE_READ(cgroup, root, hierarchy_id);
     move->levels = move->hierarchy ? 0 : level;
     bpf_probe_read_kernel_str(move->path, sizeof(move->path), (void *)context->args[1]);

@@ -71,10 +71,10 @@ static __always_inline bool has_ended(void)
     return !flipped || flipped->state == SWITCH_ENDED;
 }
 
-/* The caller fills in the rest and submits it. */
-static __always_inline struct event *new_event(enum event_kind kind, __u32 pid)
+/* The caller fills in the rest and submits it. `size` is a constant. */
+static __always_inline void *new_long_event(enum event_kind kind, __u32 pid, __u64 size)
 {
-    struct event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
+    struct event *event = bpf_ringbuf_reserve(&events, size, 0);
 
     if (!event) {
         __sync_fetch_and_add(&control.lost_events, 1);
@@ -84,6 +84,11 @@ static __always_inline struct event *new_event(enum event_kind kind, __u32 pid)
     event->kind = kind;
     event->pid = pid;
     return event;
+}
+
+static __always_inline struct event *new_event(enum event_kind kind, __u32 pid)
+{
+    return new_long_event(kind, pid, sizeof(struct event));
 }
 
 /* By itself the kernel wakes only a reader that has nothing left to read. */

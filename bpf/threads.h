@@ -84,6 +84,30 @@ static __always_inline bool is_worth_sampling(void)
     return control.whole_node ? standing && !standing->excluded : process != NULL;
 }
 
+/* Returns whether there is more. */
+__noinline int send_environment_piece(__u32 pid, __u32 offset)
+{
+    struct task_struct *task = current_task();
+    __u64 start = BPF_CORE_READ(task, mm, env_start);
+    __u64 total = BPF_CORE_READ(task, mm, env_end) - start, size = total - offset;
+
+    if (total <= offset || total > MAX_ENVIRONMENT_PIECES * (__u64)ENVIRONMENT_PIECE)
+        return false;
+
+    struct environment_event *piece = new_long_event(EVENT_ENVIRONMENT, pid, sizeof(*piece));
+    if (!piece)
+        return false;
+    /* The barrier keeps the bound where the verifier sees it. */
+    barrier_var(size);
+    if (size > ENVIRONMENT_PIECE)
+        size = ENVIRONMENT_PIECE;
+    piece->offset = offset;
+    piece->total = total;
+    piece->size = bpf_probe_read_user(piece->text, size, (void *)start + offset) ? 0 : size;
+    submit_news(piece);
+    return true;
+}
+
 __noinline int refresh_standing(void)
 {
     struct thread_state *thread = find_thread();
@@ -101,6 +125,12 @@ __noinline int refresh_standing(void)
         __sync_fetch_and_add(&process->threads, 1);
     thread->summary.in_scope = true;
     thread->muted = process->limited_ns || (standing && standing->excluded);
+    if (!process->owes_environment)
+        return 0;
+    process->owes_environment = false;
+    for (__u32 i = 0; !thread->muted && i < MAX_ENVIRONMENT_PIECES; i++)
+        if (!send_environment_piece(thread->summary.id.pid, i * ENVIRONMENT_PIECE))
+            break;
     return 0;
 }
 

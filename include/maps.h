@@ -136,8 +136,9 @@ struct process_state {
     __u32 threads; /* that have had a state: the end of each is reported, at times after its own */
     __u32 uid;
     __u32 execs;
-    __u16 before_exec; /* the command that we start: ignored until it is the command */
-    __u16 inspections; /* of its mappings by the BPF side, since its latest exec */
+    __u8 before_exec;      /* the command that we start: ignored until it is the command */
+    __u8 owes_environment; /* on a whole node, from an exec to its first hit */
+    __u16 inspections;     /* of its mappings by the BPF side, since its latest exec */
 };
 
 /* On a whole node, a process is recorded unless it is excluded, but sampled only once it has hit a
@@ -387,6 +388,7 @@ enum event_kind {
     EVENT_SWITCH,       /* the kill switch was flipped */
     EVENT_NEED_LANDING, /* a call whose return instruction may not be seen */
     EVENT_MOVED,        /* a process has entered another cgroup; a struct move_event */
+    EVENT_ENVIRONMENT,  /* a struct environment_event */
 };
 
 struct event {
@@ -417,6 +419,16 @@ struct move_event {
     __u32 hierarchy; /* 0 for cgroup v2 */
     __u32 levels;    /* of `path`, that lead to the scope's cgroup */
     char path[512];
+};
+
+/* A short process is gone before /proc could be asked, so its environment comes in pieces. */
+#define ENVIRONMENT_PIECE 2048
+#define MAX_ENVIRONMENT_PIECES 32
+
+struct environment_event {
+    struct event head;
+    __u32 offset, size, total;
+    char text[ENVIRONMENT_PIECE];
 };
 
 /* ---- Samples ---- */

@@ -7,8 +7,9 @@
 #include "sites/implementation.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <linux/magic.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #define MAX_IDLE_FILES 512
@@ -63,6 +64,33 @@ static void free_file(void *pointer)
     g_free(file);
 }
 
+static guint hash_mapping(const void *mapping)
+{
+    return ((const struct code_mapping *)mapping)->inode;
+}
+
+/* Btrfs subvolumes share a device here, so the inode alone is not enough. */
+static gboolean maps_same_file(const void *left, const void *right)
+{
+    const struct code_mapping *a = left, *b = right;
+
+    return a->inode == b->inode && a->device == b->device && g_str_equal(a->path, b->path);
+}
+
+static struct code_mapping *copy_mapping(const struct code_mapping *mapping)
+{
+    struct code_mapping *copy = g_memdup2(mapping, sizeof(*mapping));
+
+    copy->path = g_strdup(mapping->path);
+    return copy;
+}
+
+static void free_mapping(void *mapping)
+{
+    g_free(((struct code_mapping *)mapping)->path);
+    g_free(mapping);
+}
+
 struct catalog *catalog__new(struct targets *targets, struct run *run,
                              const struct catalog_listener *listener)
 {
@@ -71,7 +99,7 @@ struct catalog *catalog__new(struct targets *targets, struct run *run,
     catalog->targets = targets;
     catalog->run = run;
     catalog->files = g_ptr_array_new_with_free_func(free_file);
-    catalog->by_mapping = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    catalog->by_mapping = g_hash_table_new_full(hash_mapping, maps_same_file, free_mapping, NULL);
     catalog->by_inode = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     catalog->families = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_family);
     catalog->routines = g_ptr_array_new_with_free_func(free_routine);
@@ -243,12 +271,14 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
                               uint32_t owner)
 {
     struct file *file = g_new0(struct file, 1);
+    struct statfs system;
 
     file->owner = owner;
     file->path = proc__plain_path(path);
     file->fd = fd;
     file->implementation = "unknown";
     fstat(fd, &file->identity);
+    file->is_on_overlay = !fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
     file->routines = g_ptr_array_new();
     file->extents = g_array_new(FALSE, FALSE, sizeof(struct routine_body));
     file->binary = binary__open(fd, file->path, root, &file->fault);
@@ -263,14 +293,18 @@ static struct file *read_file(struct catalog *catalog, int fd, const char *path,
 }
 
 /* We keep every known file open, so its inode number cannot have gone to another. */
-static struct file *find_unchanged(GHashTable *table, const char *key, uint32_t owner)
+static struct file *take_if_unchanged(struct file *file, uint64_t mapped_ns, uint32_t owner)
 {
-    struct file *file = g_hash_table_lookup(table, key);
-
     /* Where one user had no room for it, another may. */
-    if (!file || (file->crowded_out && file->owner != owner) || file__is_changing(file) ||
-        file__may_be_copied_up(file))
+    if (!file || (file->crowded_out && file->owner != owner))
         return NULL;
+    if (file->checked_ns <= mapped_ns) {
+        uint64_t now = clock__now();
+
+        if (file__is_changing(file) || file__may_be_copied_up(file))
+            return NULL;
+        file->checked_ns = now;
+    }
     file->users++;
     file->idle_ns = 0;
     return file;
@@ -304,7 +338,8 @@ static struct file *adopt(struct catalog *catalog, int fd, const char *path, con
 
     g_autofree char *key = g_strdup_printf("%lx %lx", status.st_dev, status.st_ino);
     struct file *file =
-        find_unchanged(catalog->by_inode, key, owner) ?: find_twin(catalog, fd, &status);
+        take_if_unchanged(g_hash_table_lookup(catalog->by_inode, key), UINT64_MAX, owner)
+            ?: find_twin(catalog, fd, &status);
     if (file) {
         close(fd);
         return file;
@@ -327,12 +362,11 @@ struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *p
 }
 
 struct file *catalog__mapped_file(struct catalog *catalog, int tid,
-                                  const struct code_mapping *mapping, uint32_t owner)
+                                  const struct code_mapping *mapping, uint64_t mapped_ns,
+                                  uint32_t owner)
 {
-    /* Btrfs subvolumes share a device here, so the inode alone is not enough. */
-    g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
-                                           mapping->inode, mapping->path);
-    struct file *file = find_unchanged(catalog->by_mapping, key, owner);
+    struct file *file =
+        take_if_unchanged(g_hash_table_lookup(catalog->by_mapping, mapping), mapped_ns, owner);
 
     if (file)
         return file;
@@ -352,7 +386,7 @@ struct file *catalog__mapped_file(struct catalog *catalog, int tid,
     bool is_own_mount = file && file->identity.st_dev == status.st_dev;
     /* The device of another mount than the one that we hold open can pass to a different one. */
     if (is_own_mount)
-        g_hash_table_insert(catalog->by_mapping, g_steal_pointer(&key), file);
+        g_hash_table_insert(catalog->by_mapping, copy_mapping(mapping), file);
     return file;
 }
 

@@ -73,6 +73,8 @@ struct file {
     uint64_t lost_ns;  /* since when it cannot be probed; 0 if it can */
     bool crowded_out;  /* it was lost for want of room */
     bool leased;
+    bool is_on_overlay;
+    uint64_t checked_ns; /* when it was last found unchanged */
 };
 
 struct catalog;
@@ -91,9 +93,11 @@ struct catalog *catalog__new(struct targets *targets, struct run *run,
 void catalog__free(struct catalog *catalog);
 
 /* The file behind a mapping in thread `tid`, read and planned if it is new. NULL if it cannot be
- * opened, with errno set. Each success is undone by file__release. */
+ * opened, with errno set. Each success is undone by file__release. One that is known is checked for
+ * changes, unless it has been since `mapped_ns`. */
 struct file *catalog__mapped_file(struct catalog *catalog, int tid,
-                                  const struct code_mapping *mapping, uint32_t owner);
+                                  const struct code_mapping *mapping, uint64_t mapped_ns,
+                                  uint32_t owner);
 
 /* The same for a file that we have opened. Takes over `fd`. */
 struct file *catalog__opened_file(struct catalog *catalog, int fd, const char *path,

@@ -245,14 +245,20 @@ void collect__strays(struct collector *collector)
         process__free(record);
 }
 
+static bool only_led_to_exec(const struct tracked *process)
+{
+    return tracked__is_in_exec(process) && !process->shown && !process->record->threads->len &&
+           !process->record->gaps->len;
+}
+
 void collect__process(struct collector *collector, struct tracked *process, uint64_t end_ns)
 {
     mpi__collect_process(collector->mpi,
                          &(struct harvest){collector, process, process->record, false, NULL, NULL});
     tracer__forget(collector->tracer, process->pid);
 
-    /* A shell or launcher that had nothing to do with the targets, or one that is excluded. */
-    if (process->excluded || !tracked__has_news(process)) {
+    /* The first two are shells and launchers, which had nothing to do with the targets. */
+    if (!tracked__has_news(process) || only_led_to_exec(process) || process->excluded) {
         g_clear_pointer(&process->record, process__free);
         return;
     }

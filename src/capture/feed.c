@@ -20,8 +20,8 @@
 /* A new process makes news a dozen times, and being woken costs more than reading it. So on a whole
  * node there is an allowance of readings, one more for each interval, and then come batches. */
 #define SAVED_READINGS 1000
-#define READING_INTERVAL_NS (250 * MILLISECOND)
-#define BATCH_NS (100 * MILLISECOND)
+#define READING_INTERVAL_NS (500 * MILLISECOND)
+#define BATCH_NS (250 * MILLISECOND)
 
 struct feed {
     struct control *control;
@@ -48,6 +48,15 @@ static void keep_move(struct feed *feed, const struct move_event *move)
     g_array_append_val(feed->changes, change);
 }
 
+static void keep_environment(struct feed *feed, const struct environment_event *piece)
+{
+    struct change change = {piece->head.time_ns, CHANGE_ENVIRONMENT, piece->head.pid,
+                            .piece = {piece->offset, piece->size, piece->total}};
+
+    change.mapping.path = g_memdup2(piece->text, piece->size);
+    g_array_append_val(feed->changes, change);
+}
+
 static int keep_event(void *context, void *data, size_t size)
 {
     struct feed *feed = context;
@@ -55,6 +64,8 @@ static int keep_event(void *context, void *data, size_t size)
     (void)size;
     if (((struct event *)data)->kind == EVENT_MOVED)
         keep_move(feed, data);
+    else if (((struct event *)data)->kind == EVENT_ENVIRONMENT)
+        keep_environment(feed, data);
     else
         g_array_append_vals(feed->events, data, 1);
     return feed->events->len < MAX_EVENTS_A_ROUND ? 0 : -EAGAIN;

@@ -2,8 +2,6 @@
 #include "capture/catalog.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
 
 void file__lease(struct file *file, bool wanted)
 {
@@ -31,12 +29,10 @@ bool file__is_deleted(const struct file *file)
 bool file__may_be_copied_up(const struct file *file)
 {
     const struct timespec *then = &file->identity.st_ctim;
-    struct statfs system;
     struct stat now;
 
-    return !fstat(file->fd, &now) &&
-           (now.st_ctim.tv_sec != then->tv_sec || now.st_ctim.tv_nsec != then->tv_nsec) &&
-           !fstatfs(file->fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
+    return file->is_on_overlay && !fstat(file->fd, &now) &&
+           (now.st_ctim.tv_sec != then->tv_sec || now.st_ctim.tv_nsec != then->tv_nsec);
 }
 
 void file__release(struct file *file)

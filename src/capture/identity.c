@@ -3,16 +3,41 @@
 #include "procs/labels.h"
 #include "procs/users.h"
 
-static bool read_environment(struct tracked *process)
+static void take_labels(struct tracked *process, char **environment)
 {
-    g_auto(GStrv) environment = proc__strings(process->tid, "environ");
-
-    if (!environment || !*environment)
-        return false;
     process->labelled = true;
     process->record->rank = labels__rank(environment);
     g_free(process->claimed_job);
     process->claimed_job = labels__job(environment);
+}
+
+static bool read_environment(struct tracked *process)
+{
+    /* In an exec, /proc may already show that of the next program. */
+    if (process->exited || tracked__is_in_exec(process))
+        return false;
+
+    g_auto(GStrv) environment = proc__strings(process->tid, "environ");
+    if (!environment || !*environment)
+        return false;
+    take_labels(process, environment);
+    return true;
+}
+
+bool identity__add_piece(struct tracked *process, const struct change *change)
+{
+    if (!process->environment)
+        process->environment = g_string_new(NULL);
+    if (!change->piece.offset)
+        g_string_truncate(process->environment, 0);
+    if (change->piece.offset == process->environment->len)
+        g_string_append_len(process->environment, change->mapping.path, change->piece.size);
+    if (process->environment->len != change->piece.total)
+        return false;
+
+    g_autoptr(GString) whole = g_steal_pointer(&process->environment);
+    g_auto(GStrv) environment = proc__split_strings(whole->str, whole->len);
+    take_labels(process, environment);
     return true;
 }
 

@@ -9,3 +9,6 @@ void identity__update(const struct scope *scope, struct tracked *process);
 
 /* Gives the profile's processes their users' names, waiting until that time at most. */
 void identity__name_users(struct profile *profile, uint64_t until_ns);
+
+/* Takes a CHANGE_ENVIRONMENT. Returns whether that has given the process new labels. */
+bool identity__add_piece(struct tracked *process, const struct change *change);

@@ -45,7 +45,7 @@ static void on_event(void *context, const struct event *event)
             warn_of_outsiders(capture, event->pid);
         break;
     case EVENT_UNVETTED:
-        scope__recheck(capture->scope, event->pid);
+        scope__recheck_now(capture->scope, event->pid);
         break;
     case EVENT_OUTSIDER:
         warn_of_outsiders(capture, event->pid);
@@ -164,6 +164,7 @@ static void do_chores(struct capture *capture)
     if (capture->keep_files_ns)
         probes__retire_idle(capture->scope->probes, capture->keep_files_ns);
     catalog__trim(capture->catalog);
+    scope__recheck_postponed(capture->scope);
     if (lost_events != capture->mended_losses || scope__has_doubts(capture->scope))
         scope__resynchronize(capture->scope);
     capture->mended_losses = lost_events;

@@ -36,7 +36,7 @@ static void add_use(struct scope *scope, struct tracked *process, struct file *f
     bool undecided = scope->node && tracked__is_in_exec(process);
 
     if (scope->node && !process->watched && !undecided)
-        scope__label(scope, process);
+        scope__label_soon(scope, process);
     if (process->excluded && !undecided) {
         tracked__drop_uses(process);
         return;
@@ -62,11 +62,11 @@ void mappings__want_probes(struct scope *scope, const struct tracked *process)
 
 /* A process that has ended no longer shows us its container's files, but its ancestors may. */
 static struct file *find_file(const struct scope *scope, const struct tracked *process, int tid,
-                              const struct code_mapping *code)
+                              const struct code_mapping *code, uint64_t time_ns)
 {
     struct catalog *catalog = scope->collector.catalog;
     uint32_t owner = scope->node ? process->uid : ANY_OWNER;
-    struct file *file = catalog__mapped_file(catalog, tid, code, owner);
+    struct file *file = catalog__mapped_file(catalog, tid, code, time_ns, owner);
     struct code_mapping by_path = *code;
     int cause = errno;
 
@@ -75,7 +75,7 @@ static struct file *find_file(const struct scope *scope, const struct tracked *p
     by_path.start = by_path.end = 0;
     for (int i = 0; !file && i < MAX_ANCESTORS && (process = scope__find(scope, process->parent));
          i++)
-        file = catalog__mapped_file(catalog, process->tid, &by_path, owner);
+        file = catalog__mapped_file(catalog, process->tid, &by_path, time_ns, owner);
     errno = cause;
     return file;
 }
@@ -90,7 +90,7 @@ void mappings__add(struct scope *scope, struct tracked *process, int tid,
     process->has_trampoline |= g_str_equal(code->path, "[uprobes]");
     if (!proc__is_file(code))
         return;
-    mapping.file = find_file(scope, process, tid, code);
+    mapping.file = find_file(scope, process, tid, code, loading ? time_ns : start_ns);
     if (!mapping.file)
         note_unreadable(scope, process, code->path, errno, time_ns);
     tracked__map(process, &mapping);

@@ -76,9 +76,13 @@ void node__judge(const struct node *node, struct tracked *process)
         return;
     process->excluded = standing.excluded;
     process->watched = !standing.excluded;
+    if (process->excluded)
+        tracked__drop_uses(process);
+    if (process->exited)
+        return;
+    process->in_maps = true;
     bpf_map_update_elem(kernel->maps.standings, &process->pid, &standing, BPF_ANY);
     if (process->excluded) {
-        tracked__drop_uses(process);
         bpf_map_delete_elem(kernel->maps.grants, &process->pid);
         kernel->control->grants_version++;
     }

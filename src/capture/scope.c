@@ -43,6 +43,7 @@ struct scope *scope__new(const struct collector *collector, enum returns returns
     scope->collector.callers = callers__new(&scope->collector);
     scope->processes = g_hash_table_new_full(NULL, NULL, NULL, free_process);
     scope->changed = g_hash_table_new(NULL, NULL);
+    scope->postponed = g_hash_table_new(NULL, NULL);
     scope->probes =
         probes__new(collector->kernel, collector->catalog, returns, collector->run, locate, scope);
     scope->outages = outages__new(collector->profile, scope->processes);
@@ -60,6 +61,7 @@ void scope__free(struct scope *scope)
     outages__free(scope->outages);
     node__free(scope->node);
     g_ptr_array_unref(scope->shed_families);
+    g_hash_table_unref(scope->postponed);
     g_hash_table_unref(scope->changed);
     g_hash_table_unref(scope->processes);
     g_free(scope);
@@ -79,6 +81,26 @@ void scope__recheck(struct scope *scope, int pid)
         mark_changed(scope, process);
 }
 
+void scope__recheck_now(struct scope *scope, int pid)
+{
+    struct tracked *process = scope__find(scope, pid);
+
+    if (!process)
+        return;
+    process->asked = true;
+    mark_changed(scope, process);
+}
+
+void scope__recheck_postponed(struct scope *scope)
+{
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, scope->postponed);
+    for (void *process; g_hash_table_iter_next(&each, &process, NULL);)
+        mark_changed(scope, process);
+    g_hash_table_remove_all(scope->postponed);
+}
+
 static struct tracked *track(struct scope *scope, int pid, uint64_t start_ns)
 {
     struct tracked *process = tracked__new(pid, start_ns);
@@ -92,6 +114,21 @@ void scope__label(struct scope *scope, struct tracked *process)
     identity__update(scope, process);
     if (scope->node)
         node__judge(scope->node, process);
+}
+
+bool scope__is_batching(const struct scope *scope)
+{
+    const struct control *control = scope->collector.kernel->control;
+
+    return control->batching && !control->has_exclusions;
+}
+
+void scope__label_soon(struct scope *scope, struct tracked *process)
+{
+    if (!scope__is_batching(scope))
+        scope__label(scope, process);
+    else if (process->labelled)
+        identity__update(scope, process);
 }
 
 static bool add_running(struct scope *scope, int pid, uint64_t since_ns)
@@ -172,7 +209,7 @@ static void on_move(struct scope *scope, struct tracked *process, const struct c
     if (!process->membership.job && !was_excluded)
         return;
     /* What it has been shown to have done cannot move to another job. */
-    if ((process->watched && !process->shown_working) || was_excluded)
+    if ((process->uses->len && !process->shown_working) || was_excluded)
         scope__label(scope, process);
     if (was_excluded && !process->excluded)
         mappings__read(scope, process, change->time_ns);
@@ -204,6 +241,11 @@ void scope__on_change(struct scope *scope, const struct change *change)
         on_move(scope, process, change);
         return;
     }
+    if (change->kind == CHANGE_ENVIRONMENT) {
+        if (identity__add_piece(process, change))
+            scope__label_soon(scope, process);
+        return;
+    }
     if (change->kind == CHANGE_EXEC) {
         process->exec_ns = change->time_ns;
         process->has_trampoline = process->has_executable = false;
@@ -219,6 +261,12 @@ static void finish_process(struct scope *scope, struct tracked *process,
 {
     records__close(scope, process, state, end_ns);
     probes__forget_process(scope->probes, process->pid);
+    /* It may have ended, and the BPF side have cleared its entries, before we wrote them. */
+    if (process->in_maps && process->exited) {
+        bpf_map_delete_elem(scope->collector.kernel->maps.grants, &process->pid);
+        bpf_map_delete_elem(scope->collector.kernel->maps.standings, &process->pid);
+    }
+    g_hash_table_remove(scope->postponed, process);
     g_hash_table_remove(scope->changed, process);
     g_hash_table_remove(scope->processes, GINT_TO_POINTER(process->pid));
 }
@@ -270,7 +318,7 @@ static void on_exec(struct scope *scope, struct tracked *process, const struct e
     mark_changed(scope, process);
     if (!scope->node || !process->uses->len)
         return;
-    scope__label(scope, process);
+    scope__label_soon(scope, process);
     mappings__want_probes(scope, process);
 }
 

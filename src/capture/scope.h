@@ -14,6 +14,7 @@ struct scope {
     struct collector collector;
     GHashTable *processes;    /* pid -> struct tracked */
     GHashTable *changed;      /* those of them whose code has changed since it was last vetted */
+    GHashTable *postponed;    /* and those whose vetting has been put off */
     uint64_t lost_records_ns; /* when records of mappings were last found to be lost */
     uint64_t lost_events_ns;  /* and the same for events */
     uint64_t unreadable_files;
@@ -41,8 +42,15 @@ bool scope__add_node(struct scope *scope, const struct node_scope *node, GError 
 /* Brings a process's labels up to date, and on a whole node decides whether it is excluded. */
 void scope__label(struct scope *scope, struct tracked *process);
 
-/* Has the process vetted again, if it is in the scope. */
+/* While news comes in batches and nobody is excluded, /proc is left alone until a process is
+ * vetted. Most have ended by then, and have sent what we need to know. */
+bool scope__is_batching(const struct scope *scope);
+void scope__label_soon(struct scope *scope, struct tracked *process);
+
+/* Have the process vetted again, if it is in the scope. The first may be put off. */
 void scope__recheck(struct scope *scope, int pid);
+void scope__recheck_now(struct scope *scope, int pid);
+void scope__recheck_postponed(struct scope *scope);
 
 void scope__on_change(struct scope *scope, const struct change *change);
 

@@ -39,6 +39,8 @@ void tracked__free(struct tracked *process)
     g_hash_table_unref(process->sampled);
     g_free(process->membership.job);
     g_free(process->claimed_job);
+    if (process->environment)
+        g_string_free(process->environment, TRUE);
     g_free(process->next_comm);
     g_free(process->next_executable);
     g_free(process);
@@ -156,7 +158,7 @@ void tracked__finish_exec(struct tracked *process)
     tracked__name(process, g_steal_pointer(&process->next_comm),
                   g_steal_pointer(&process->next_executable));
     process->tid = process->pid;
-    process->labelled = process->watched = process->excluded = false;
+    process->asked = process->labelled = process->watched = process->excluded = false;
 }
 
 void tracked__inherit(struct tracked *child, const struct tracked *parent)

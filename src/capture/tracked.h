@@ -44,6 +44,9 @@ struct tracked {
     uint32_t uid;
     struct membership membership;
     char *claimed_job;        /* what its environment says; NULL for none */
+    GString *environment;     /* the pieces of it that have come, until it is whole; or NULL */
+    bool asked;               /* the BPF side wants it vetted, and has since its latest exec */
+    bool in_maps;             /* we have given it a grant or a standing */
     bool labelled;            /* its environment has been read since its latest exec */
     bool has_executable;      /* and its program has been found */
     bool shown;               /* a snapshot has held a copy of its record */

@@ -8,6 +8,8 @@
 #include <bpf/bpf.h>
 #include <sys/sysmacros.h>
 
+#define YOUTH_NS SECOND
+
 static struct use *use_at(const struct tracked *process, unsigned index)
 {
     return &g_array_index(process->uses, struct use, index);
@@ -21,8 +23,7 @@ static bool has_group_routines(const struct file *file)
     return false;
 }
 
-/* The caller owns the phrase; NULL if nothing speaks against uretprobes. */
-static char *find_hazard(const struct scope *scope, const struct tracked *process)
+static char *find_file_hazard(const struct tracked *process)
 {
     for (unsigned i = 0; i < process->mappings->len; i++) {
         const struct file *file = g_array_index(process->mappings, struct mapping, i).file;
@@ -32,10 +33,18 @@ static char *find_hazard(const struct scope *scope, const struct tracked *proces
         if (file->traits.hazard)
             return g_strdup_printf("%s %s", file->path, file->traits.hazard);
     }
-    if (scope->collector.kernel->control->seccomp_is_fatal &&
+    return NULL;
+}
+
+/* The caller owns the phrase; NULL if nothing speaks against uretprobes. */
+static char *find_hazard(const struct scope *scope, const struct tracked *process)
+{
+    char *hazard = find_file_hazard(process);
+
+    if (!hazard && scope->collector.kernel->control->seccomp_is_fatal &&
         proc__status(process->tid, "Seccomp") > 0)
         return g_strdup("it runs under seccomp, which on this kernel can kill it at a uretprobe");
-    return NULL;
+    return hazard;
 }
 
 /* Returns whether the process may have uretprobes. */
@@ -61,12 +70,14 @@ static bool check_hazards(struct scope *scope, struct tracked *process)
     return false;
 }
 
-static void grant(const struct scope *scope, const struct tracked *process)
+static void grant(const struct scope *scope, struct tracked *process)
 {
     struct grant grant = {process->code_pages - process->has_trampoline, process->execs};
 
-    if (process->code_pages)
-        bpf_map_update_elem(scope->collector.kernel->maps.grants, &process->pid, &grant, BPF_ANY);
+    if (!process->code_pages)
+        return;
+    process->in_maps = true;
+    bpf_map_update_elem(scope->collector.kernel->maps.grants, &process->pid, &grant, BPF_ANY);
 }
 
 /* The kernel reports no error when a probe does not reach a process, as after an overlay file
@@ -110,6 +121,25 @@ static void check_use(struct scope *scope, struct tracked *process, struct use *
     }
 }
 
+/* A young process whose probes are sure to be in place gets its grant from the BPF side, or asks.
+ */
+static bool can_wait(const struct scope *scope, const struct tracked *process)
+{
+    if (!scope__is_batching(scope) || process->asked || !process->uses->len ||
+        scope->collector.kernel->control->seccomp_is_fatal ||
+        clock__now() > process->start_ns + YOUTH_NS)
+        return false;
+    for (unsigned i = 0; i < process->uses->len; i++) {
+        const struct file *file = use_at(process, i)->file;
+
+        if (!file->armed_ns || file->traits.runtime || file->is_on_overlay)
+            return false;
+    }
+
+    g_autofree char *hazard = find_file_hazard(process);
+    return !hazard;
+}
+
 void vet__round(struct scope *scope, bool grants, bool armed)
 {
     GHashTableIter changed;
@@ -118,7 +148,15 @@ void vet__round(struct scope *scope, bool grants, bool armed)
     for (void *key; g_hash_table_iter_next(&changed, &key, NULL);) {
         struct tracked *process = key;
 
-        if (process->uses->len && !process->labelled && !tracked__is_in_exec(process))
+        if (can_wait(scope, process)) {
+            if (!tracked__is_in_exec(process))
+                node__judge(scope->node, process);
+            g_hash_table_add(scope->postponed, process);
+            g_hash_table_iter_remove(&changed);
+            continue;
+        }
+        if (process->uses->len && (!process->labelled || (scope->node && !process->watched)) &&
+            !tracked__is_in_exec(process))
             scope__label(scope, process);
         if (process->uses->len && process->vetting == CODE_CHANGED) {
             bool safe = grants && check_hazards(scope, process);

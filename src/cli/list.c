@@ -54,7 +54,8 @@ static bool add_process(struct listing *listing, int pid, GError **error)
         if (!proc__is_file(mapping))
             continue;
 
-        struct file *file = catalog__mapped_file(listing->catalog, tid, mapping, ANY_OWNER);
+        struct file *file =
+            catalog__mapped_file(listing->catalog, tid, mapping, UINT64_MAX, ANY_OWNER);
         if (file)
             add_file(listing, file);
         else

@@ -7,17 +7,21 @@
 enum change_kind {
     CHANGE_MAPPED,
     CHANGE_RENAMED,
-    CHANGE_EXEC,  /* comes before the new program's mappings */
-    CHANGE_MOVED, /* to another cgroup; perf does not report these */
-    CHANGE_LOST,  /* the kernel may have dropped records; its time is 0 */
+    CHANGE_EXEC,        /* comes before the new program's mappings */
+    CHANGE_MOVED,       /* to another cgroup; perf does not report these */
+    CHANGE_ENVIRONMENT, /* nor these: a piece of what the latest exec was given */
+    CHANGE_LOST,        /* the kernel may have dropped records; its time is 0 */
 };
 
 struct change {
     uint64_t time_ns;
     enum change_kind kind;
     int pid, tid;
-    struct code_mapping mapping; /* its path is the new name or cgroup, if that is what changed */
+    struct code_mapping mapping; /* or in its path: the new name, the cgroup or the piece */
     unsigned hierarchy;          /* of that cgroup */
+    struct {
+        uint32_t offset, size, total;
+    } piece;
 };
 
 struct mapwatch;

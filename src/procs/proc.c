@@ -109,7 +109,7 @@ char *proc__comm(int pid)
     return comm && comm->len ? g_strndup(comm->str, comm->len - 1) : NULL;
 }
 
-static char **split_strings(const char *text, size_t size)
+char **proc__split_strings(const char *text, size_t size)
 {
     g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
 
@@ -122,7 +122,7 @@ char **proc__strings(int tid, const char *file)
 {
     g_autoptr(GString) text = read_entry(tid, file);
 
-    return text ? split_strings(text->str, text->len) : NULL;
+    return text ? proc__split_strings(text->str, text->len) : NULL;
 }
 
 static void clear_mapping(void *mapping)
@@ -207,7 +207,7 @@ char **proc__first_environment(void)
     uint64_t start = stat_field(stat, STAT_ENVIRONMENT_START);
     uint64_t end = stat_field(stat, STAT_ENVIRONMENT_END);
 
-    return start && proc__is_ours() ? split_strings((const char *)start, end - start) : NULL;
+    return start && proc__is_ours() ? proc__split_strings((const char *)start, end - start) : NULL;
 }
 
 GArray *proc__new_children(GHashTable *parents)

@@ -72,5 +72,8 @@ bool proc__read_memory(int tid, uint64_t address, void *buffer, size_t size);
 /* The stack pointer of a thread that is blocked in the kernel; 0 if it is running. */
 uint64_t proc__blocked_stack_pointer(int tid);
 
+/* Strings that each end in a 0, as in those files. The caller owns them. */
+char **proc__split_strings(const char *text, size_t size);
+
 /* Ours, as exec was given it. The caller owns it; NULL if it cannot be learnt. */
 char **proc__first_environment(void);

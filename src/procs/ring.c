@@ -16,11 +16,13 @@ void ring__drain(struct perf_event_mmap_page *ring, size_t data_size, record_vis
         size_t at = tail % data_size;
         size_t size = ((const struct perf_event_header *)(data + at))->size;
         size_t before_wrap = MIN(size, data_size - at);
-        g_autofree char *record = g_malloc(size);
+        g_autofree char *joined = before_wrap < size ? g_malloc(size) : NULL;
 
-        memcpy(record, data + at, before_wrap);
-        memcpy(record + before_wrap, data, size - before_wrap);
-        visit((const void *)record, context);
+        if (joined) {
+            memcpy(joined, data + at, before_wrap);
+            memcpy(joined + before_wrap, data, size - before_wrap);
+        }
+        visit((const void *)(joined ?: data + at), context);
         tail += size;
     }
     __atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);

@@ -109,6 +109,15 @@ write_over_and_throw() {
     job_has 1 ddot_ 3 0
 }
 
+@test "a short process keeps the job and rank of its own environment, however long that is" {
+    local filler
+    printf -v filler '%20000s' ''
+    watch_node --exact
+    while_frozen "$PROFILER" in_cgroup other env FILLER="$filler" SLURM_JOB_ID=77 PMI_RANK=3 "$JOB" dot=3
+    stop_watching
+    check '[.processes[] | select(.routines != []) | [.job, .rank]] == [["77", 3]]'
+}
+
 @test "a container's libraries are read through the parent of a process that has ended" {
     mkdir inside
     mkfifo turn

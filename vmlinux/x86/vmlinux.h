@@ -128,7 +128,7 @@ struct uprobes_state {
 
 struct mm_struct {
     int map_count;
-    unsigned long exec_vm;
+    unsigned long exec_vm, env_start, env_end;
     struct file *exe_file;
     struct uprobes_state uprobes_state;
 };
