@@ -75,7 +75,7 @@ static void configure(struct peak_bpf *object, enum backend backend, uint32_t ro
     bool tracefs = backend == BACKEND_TRACEFS;
 
     bpf_program__set_autoload(object->progs.hit_session, backend == BACKEND_SESSION);
-    bpf_program__set_autoload(object->progs.hit_multi, !tracefs);
+    bpf_program__set_autoload(object->progs.hit_multi, backend == BACKEND_MULTI);
     bpf_program__set_autoload(object->progs.hit_tracefs, tracefs);
     bpf_program__set_expected_attach_type(object->progs.hit_session, (int)ATTACH_UPROBE_SESSION);
     bpf_program__set_expected_attach_type(object->progs.hit_multi, (int)ATTACH_UPROBE_MULTI);
@@ -97,8 +97,6 @@ static void take_descriptors(struct kernel *kernel)
     struct peak_bpf *object = kernel->object;
 
     kernel->control = &object->bss->control;
-    kernel->entry_program = bpf_program__fd(
-        kernel->backend == BACKEND_TRACEFS ? object->progs.hit_tracefs : object->progs.hit_multi);
     kernel->session_program = bpf_program__fd(object->progs.hit_session);
     kernel->tick_program = bpf_program__fd(object->progs.on_tick);
 #define TAKE(name) kernel->maps.name = bpf_map__fd(object->maps.name)
@@ -134,7 +132,18 @@ static void configure_node(struct peak_bpf *object)
         bpf_map__set_map_flags(map, bpf_map__map_flags(map) | BPF_F_NO_PREALLOC);
 }
 
-/* NULL sets errno. */
+/* NULL sets errno, here and in the other functions that load. */
+static struct peak_bpf *load_or_destroy(struct peak_bpf *object)
+{
+    int result = peak_bpf__load(object);
+
+    if (!result)
+        return object;
+    peak_bpf__destroy(object);
+    errno = -result;
+    return NULL;
+}
+
 static struct peak_bpf *load_object(const struct kernel_options *options, enum backend backend,
                                     bool may_inspect)
 {
@@ -149,13 +158,7 @@ static struct peak_bpf *load_object(const struct kernel_options *options, enum b
     object->rodata->may_inspect = may_inspect;
     if (options->whole_node)
         configure_node(object);
-
-    int result = peak_bpf__load(object);
-    if (!result)
-        return object;
-    peak_bpf__destroy(object);
-    errno = -result;
-    return NULL;
+    return load_or_destroy(object);
 }
 
 struct kernel *kernel__load(const struct kernel_options *options, GError **error)
@@ -188,9 +191,47 @@ struct kernel *kernel__load(const struct kernel_options *options, GError **error
 
 void kernel__free(struct kernel *kernel)
 {
-    if (kernel)
-        peak_bpf__destroy(kernel->object);
+    if (!kernel)
+        return;
+    peak_bpf__destroy(kernel->annex);
+    peak_bpf__destroy(kernel->object);
     g_free(kernel);
+}
+
+/* A second copy of the object, with the first one's maps and one program of its own. */
+static struct peak_bpf *load_annex(const struct peak_bpf *object)
+{
+    struct peak_bpf *annex = peak_bpf__open();
+    struct bpf_program *program;
+    struct bpf_map *map, *shared = NULL;
+    int result = 0;
+
+    if (!annex)
+        return NULL;
+    bpf_object__for_each_program(program, annex->obj)
+        bpf_program__set_autoload(program, program == annex->progs.hit_multi);
+    bpf_program__set_expected_attach_type(annex->progs.hit_multi, (int)ATTACH_UPROBE_MULTI);
+    bpf_program__set_flags(annex->progs.hit_multi, bpf_program__flags(object->progs.hit_session));
+    for (map = NULL; !result && (map = bpf_object__next_map(annex->obj, map));) {
+        shared = bpf_object__next_map(object->obj, shared);
+        result = bpf_map__reuse_fd(map, bpf_map__fd(shared));
+    }
+    if (!result)
+        return load_or_destroy(annex);
+    peak_bpf__destroy(annex);
+    errno = -result;
+    return NULL;
+}
+
+int kernel__entry_program(struct kernel *kernel)
+{
+    if (kernel->backend == BACKEND_TRACEFS)
+        return bpf_program__fd(kernel->object->progs.hit_tracefs);
+    if (kernel->backend == BACKEND_MULTI)
+        return bpf_program__fd(kernel->object->progs.hit_multi);
+    if (!kernel->annex && !(kernel->annex = load_annex(kernel->object)))
+        return -errno;
+    return bpf_program__fd(kernel->annex->progs.hit_multi);
 }
 
 bool kernel__follow_processes(struct kernel *kernel, GError **error)

@@ -11,7 +11,7 @@
 struct kernel {
     enum backend backend;
     struct control *control; /* shared with the BPF programs */
-    int entry_program, session_program, tick_program;
+    int session_program, tick_program;
     struct {
         int kill_switch, probes, cookies, processes, grants, standings, known_files,
             static_programs;
@@ -21,7 +21,7 @@ struct kernel {
     uint32_t last_link;
     bool has_recipe[MAX_RECIPES];
     uint64_t stopped_ns; /* when all probes were last detached */
-    struct peak_bpf *object;
+    struct peak_bpf *object, *annex;
 };
 
 struct kernel_options {
@@ -37,6 +37,10 @@ struct kernel_options {
 /* NULL means an error. */
 struct kernel *kernel__load(const struct kernel_options *options, GError **error);
 void kernel__free(struct kernel *kernel);
+
+/* The program for links that see no return, or a negative errno. Most captures with sessions have
+ * no such link, and verifying takes long, so there it is loaded at the first call. */
+int kernel__entry_program(struct kernel *kernel);
 
 /* From now on the scope follows fork, exec and exit. */
 bool kernel__follow_processes(struct kernel *kernel, GError **error);

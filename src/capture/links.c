@@ -37,16 +37,23 @@ struct link *link__attach(struct kernel *kernel, int fd, const GArray *placement
         offsets[i] = g_array_index(placements, struct placement, i).offset;
         cookies[i] = COOKIE(link.number, g_array_index(placements, struct placement, i).probe);
     }
-    if (kernel->backend == BACKEND_TRACEFS) {
+
+    /* The session program declines the returns that it does not want. But it is not asked about a
+     * process that a pid filter leaves out, and that one would get a uretprobe. */
+    bool in_session = kernel->backend == BACKEND_SESSION && (uretprobes || !pid);
+    int program = in_session ? kernel->session_program : kernel__entry_program(kernel);
+
+    if (program < 0) {
+        link.fd = program;
+    } else if (kernel->backend == BACKEND_TRACEFS) {
         link.cookie_map = kernel->maps.cookies;
-        link.fd = link_tracefs__create(kernel->entry_program, link.cookie_map, link.number,
-                                       &request, &link.event_id);
+        link.fd =
+            link_tracefs__create(program, link.cookie_map, link.number, &request, &link.event_id);
         if (link.fd >= 0)
             link.offsets = g_steal_pointer(&offsets);
-    } else if (uretprobes) {
-        link.fd = link_multi__create(kernel->session_program, ATTACH_UPROBE_SESSION, &request);
     } else {
-        link.fd = link_multi__create(kernel->entry_program, ATTACH_UPROBE_MULTI, &request);
+        link.fd = link_multi__create(
+            program, in_session ? ATTACH_UPROBE_SESSION : ATTACH_UPROBE_MULTI, &request);
     }
     if (link.fd >= 0)
         return g_memdup2(&link, sizeof(link));
