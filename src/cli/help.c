@@ -145,7 +145,7 @@ static const char *const texts[] = {
         "      --job-dir DIR       save each job's profile, for its user alone\n"
         "\n"
         "Settings:\n"
-        "      --interval SECONDS  how often the output is updated (default 10)\n"
+        "      --interval SECONDS  how often the output is updated (default 15)\n"
         "      --max-series N      the most series; the rest is added up (default 20000)\n"
         "      --serve-as USER     who runs the web server (default nobody)\n"
         "  -c, --config FILE       lines of `name = value`, named like the long "

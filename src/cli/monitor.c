@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-#define DEFAULT_INTERVAL_S 10
+#define DEFAULT_INTERVAL_S 15
 #define DEFAULT_MAX_SERIES 20000
 #define RETRY_NS (100 * MILLISECOND)
 
