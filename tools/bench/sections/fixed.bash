@@ -170,15 +170,16 @@ section_stop() {
         for threads in 1 $((CORES > 1 ? CORES : 2)) $((4 * CORES)); do
             measure default "$PROGRAMS/burst" "$threads"
             load_report
-            set_figure excess_s "$(calculate '{run.calls} * {report.call_cost_s} - {run.budget_s}')"
+            set_figure price_s "$(jq '.routines[0] | .overhead_s / .calls' profile.json)"
+            set_figure excess_s "$(calculate '{run.calls} * {price_s} - {run.budget_s}')"
             record stop "$threads" "Traps go on for, ms" %.1f \
                 '1000 * {run.cpu_s} * {excess_s} / ({excess_s} + {run.budget_s})'
-            record stop "$threads" "Calls in that time" %.0f '{excess_s} / {report.call_cost_s}'
+            record stop "$threads" "Calls in that time" %.0f '{excess_s} / {price_s}'
         done
     done
     print_table stop "From the end of the budget to the last trap" "Busy threads" <<'END'
 One thread calls `ddot_` until it sees the breakpoint leave its own code. The calls that it made
-beyond those the budget pays for, at the profiler's calibrated price, give the delay, in the
+beyond those the budget pays for, at the price that the profiler charged for one, give the delay, in the
 thread's own CPU time.
 END
 }
