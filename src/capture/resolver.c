@@ -1,6 +1,7 @@
 #include "capture/resolver.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "sites/lookup.h"
 
 #include <fcntl.h>
@@ -95,7 +96,7 @@ static struct source *add_source(struct resolver *resolver, const struct file *f
 /* Not a duplicate, which would share the catalog's lease. */
 static bool open_source(struct resolver *resolver, struct source *source, const struct file *file)
 {
-    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file->fd);
+    g_autofree char *link = descriptor__path(file->fd);
 
     if (source->fd < 0 && file->fd >= 0 && resolver->open_files < MAX_OPEN_FILES) {
         source->fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,3 +1,4 @@
+#include "base/descriptor.h"
 #include "cli/commands.h"
 
 #include "base/text.h"
@@ -28,7 +29,7 @@ static void add_file(struct listing *listing, struct file *file)
 static bool add_library(struct listing *listing, const char *path, GError **error)
 {
     g_autofree char *real = realpath(path, NULL);
-    int fd = proc__open_regular(path);
+    int fd = descriptor__open_regular(path);
 
     if (fd < 0)
         return error__fail(error, "cannot read %s: %s", path,

@@ -1,4 +1,5 @@
 /* peak-bpf -- COMMAND */
+#include "base/descriptor.h"
 #include "cli/commands.h"
 
 #include "base/clock.h"
@@ -6,7 +7,6 @@
 #include "cli/session.h"
 #include "procs/hook.h"
 #include "procs/launch.h"
-#include "procs/proc.h"
 #include "procs/witness.h"
 
 #include <elf.h>
@@ -48,7 +48,7 @@ static void expect(struct session *session, const char *path, bool only_static)
     char magic[SELFMAG];
 
     invoker__assume(session->invoker);
-    int fd = proc__open_regular(path);
+    int fd = descriptor__open_regular(path);
     g_autofree char *real = realpath(path, NULL);
     invoker__resign(session->invoker);
 

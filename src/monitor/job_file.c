@@ -52,16 +52,11 @@ char *job_file__name(const struct job_file *file)
     return name_with(file, SUFFIX);
 }
 
-static char *path_of(int fd)
-{
-    return g_strdup_printf("/proc/self/fd/%d", fd);
-}
-
 /* profile__save follows links, so it only ever gets a file in memory. */
 static GBytes *encode(const struct profile *profile, GError **error)
 {
     int fd = memfd_create("profile", MFD_CLOEXEC);
-    g_autofree char *path = path_of(fd);
+    g_autofree char *path = descriptor__path(fd);
     GBytes *bytes = NULL;
 
     if (fd < 0 || (profile__save(profile, path, error) && !(bytes = descriptor__map(fd))))
@@ -120,7 +115,7 @@ static int unpack(int fd, int copy, size_t max_weight, size_t *weight)
 static int read_profile(int fd, size_t max_weight, struct saved_job *saved)
 {
     int copy = memfd_create("profile", MFD_CLOEXEC), result = copy < 0 ? -errno : 0;
-    g_autofree char *path = path_of(copy);
+    g_autofree char *path = descriptor__path(copy);
 
     if (result) {
         close(fd);

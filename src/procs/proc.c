@@ -1,6 +1,7 @@
 #include "procs/proc.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -281,29 +282,10 @@ bool proc__share_pages(int fd, int other)
     return same;
 }
 
-int proc__open_regular(const char *path)
-{
-    int handle = open(path, O_PATH | O_CLOEXEC), fd = -EINVAL;
-    struct stat status;
-
-    if (handle < 0)
-        return -errno;
-    if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
-        g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", handle);
-
-        /* O_NONBLOCK fails at once where someone's lease would make us wait. */
-        fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        if (fd < 0)
-            fd = -errno;
-    }
-    close(handle);
-    return fd;
-}
-
 /* Root has no rights on a file system that squashes it, but the process's owner has. */
 static int open_as_anyone(const char *path, int tid)
 {
-    int fd = proc__open_regular(path);
+    int fd = descriptor__open_regular(path);
 
     if (fd != -EACCES)
         return fd;
@@ -313,7 +295,7 @@ static int open_as_anyone(const char *path, int tid)
         return fd;
 
     int own_gid = setfsgid(gid), own_uid = setfsuid(uid);
-    fd = proc__open_regular(path);
+    fd = descriptor__open_regular(path);
     setfsuid(own_uid);
     setfsgid(own_gid);
     return fd;

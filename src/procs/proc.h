@@ -64,9 +64,6 @@ bool proc__share_pages(int fd, int other);
  * namespace. Returns a descriptor or a negative errno. */
 int proc__open_mapped(int tid, const struct code_mapping *mapping);
 
-/* Opens `path` for reading only if it is a regular file, so a FIFO or device is never opened. */
-int proc__open_regular(const char *path);
-
 bool proc__read_memory(int tid, uint64_t address, void *buffer, size_t size);
 
 /* The stack pointer of a thread that is blocked in the kernel; 0 if it is running. */

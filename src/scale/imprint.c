@@ -1,6 +1,6 @@
 #include "scale/imprint.h"
 
-#include "procs/proc.h"
+#include "base/descriptor.h"
 
 #include <gelf.h>
 #include <glib.h>
@@ -58,7 +58,7 @@ static char *find_compiler(Elf *elf)
 
 struct imprint imprint__of(const char *path, char **compiler)
 {
-    int fd = proc__open_regular(path);
+    int fd = descriptor__open_regular(path);
     Elf *elf = fd >= 0 && elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
     struct imprint imprint = {0};

@@ -1,6 +1,6 @@
 #include "scale/sources.h"
 
-#include "procs/proc.h"
+#include "base/descriptor.h"
 #include "sites/lookup.h"
 #include "sites/symbols.h"
 #include "targets/symbol.h"
@@ -22,7 +22,7 @@ GHashTable *sources__at(const struct invoker *invoker, const char *path, const G
 {
     GHashTable *positions = g_hash_table_new_full(NULL, NULL, NULL, position__free);
     g_autoptr(GArray) following = g_array_copy((GArray *)offsets);
-    int fd = proc__open_regular(path);
+    int fd = descriptor__open_regular(path);
 
     if (fd < 0)
         return positions;
@@ -63,7 +63,7 @@ static void match_symbol(const struct symbol *symbol, void *context)
 char *sources__of_function(const struct invoker *invoker, const char *path, const char *name)
 {
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    int fd = proc__open_regular(path);
+    int fd = descriptor__open_regular(path);
     struct image image;
 
     if (fd < 0)
@@ -88,7 +88,7 @@ char *sources__of_function(const struct invoker *invoker, const char *path, cons
 
 char *sources__line(const char *path, unsigned line)
 {
-    int fd = proc__open_regular(path), byte = 0;
+    int fd = descriptor__open_regular(path), byte = 0;
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     char text[LONGEST_LINE];
 

@@ -1,5 +1,7 @@
 #include "sites/debug_file.h"
 
+#include "base/descriptor.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,7 +27,7 @@ static int open_trusted(const char *path, uint32_t owner)
         return -1;
     if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
         (status.st_uid == 0 || status.st_uid == owner)) {
-        g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", handle);
+        g_autofree char *link = descriptor__path(handle);
 
         fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     }

@@ -1,3 +1,4 @@
+#include "base/descriptor.h"
 #include "procs/invoker.h"
 #include "procs/labels.h"
 #include "procs/launch.h"
@@ -68,7 +69,7 @@ TEST(a_fifo_is_never_opened)
     g_autofree char *path = g_build_filename(folder, "libblas.so.3", NULL);
 
     assert_return_code(mkfifo(path, 0600), errno);
-    assert_int_equal(proc__open_regular(path), -EINVAL);
+    assert_int_equal(descriptor__open_regular(path), -EINVAL);
     unlink(path);
     rmdir(folder);
 }
