@@ -85,15 +85,14 @@ void usage__of_running(const struct tracked *process, const struct process_state
 {
     struct process *record = process->record;
     struct usage *usage = &record->usage;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", record->pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    g_autoptr(GArray) tids = proc__threads(record->pid);
     cpu_set_t all = processors_of_ended(state), own;
 
     proc__usage(record->pid, &usage->user_ns, &usage->system_ns, &usage->peak_bytes);
     usage->life_ns = amount__less(proc__age(record->pid), process->held_ns);
     usage->queued_ns = state->queued_ns;
-    for (const char *name; threads && (name = g_dir_read_name(threads));) {
-        int tid = strtol(name, NULL, 10);
+    for (unsigned i = 0; i < tids->len; i++) {
+        int tid = g_array_index(tids, int, i);
 
         usage->queued_ns += proc__queued(tid);
         if (!sched_getaffinity(tid, sizeof(own), &own))

@@ -46,8 +46,9 @@ GArray *proc__code_mappings(int tid);            /* struct code_mapping */
 /* The pids (int) of all processes whose parent is in `parents` (pid keys) but that are not. */
 GArray *proc__new_children(GHashTable *parents);
 
-/* The pids (int) of all processes. The caller owns them. */
+/* The ids (int) of all processes, and of the threads of one. The caller owns them. */
 GArray *proc__all(void);
+GArray *proc__threads(int pid);
 
 /* The processor time that a process has used, and its peak resident memory. Each 0 if unknown. */
 void proc__usage(int pid, uint64_t *user_ns, uint64_t *system_ns, uint64_t *peak_bytes);
