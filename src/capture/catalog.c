@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "capture/notes.h"
 #include "capture/policy.h"
-#include "maps.h"
+#include "capture/numbering.h"
 #include "sites/implementation.h"
 
 #include <errno.h>
@@ -17,8 +17,6 @@
 #define MAX_OPEN_FILES 16384
 #define SPARE_DESCRIPTORS 256
 #define IDLE_NS (10 * SECOND)
-/* Calibration uses the last few probe numbers. */
-#define LAST_PROBE (MAX_PROBES - 16)
 
 struct catalog {
     struct targets *targets;
@@ -26,29 +24,10 @@ struct catalog {
     GPtrArray *files;
     GHashTable *by_mapping; /* what the kernel says of a mapping -> struct file */
     GHashTable *by_inode;   /* what fstat says -> struct file */
-    GHashTable *families;   /* name -> struct family */
-    GPtrArray *routines;    /* in the order of their numbers */
-    uint32_t next_probe;
+    struct numbering *numbering;
     unsigned found, refused;
     struct catalog_listener listener;
 };
-
-static void free_routine(void *pointer)
-{
-    struct target_routine *routine = pointer;
-
-    g_clear_pointer(&routine->returns, g_array_unref);
-    g_free(routine);
-}
-
-static void free_family(void *pointer)
-{
-    for (struct family *family = pointer, *next; family; family = next) {
-        next = family->next;
-        g_ptr_array_unref(family->routines);
-        g_free(family);
-    }
-}
 
 static void free_file(void *pointer)
 {
@@ -101,9 +80,7 @@ struct catalog *catalog__new(struct targets *targets, struct run *run,
     catalog->files = g_ptr_array_new_with_free_func(free_file);
     catalog->by_mapping = g_hash_table_new_full(hash_mapping, maps_same_file, free_mapping, NULL);
     catalog->by_inode = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    catalog->families = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_family);
-    catalog->routines = g_ptr_array_new_with_free_func(free_routine);
-    catalog->next_probe = 1;
+    catalog->numbering = numbering__new();
     if (listener)
         catalog->listener = *listener;
     return catalog;
@@ -113,106 +90,11 @@ void catalog__free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    g_ptr_array_unref(catalog->routines);
-    g_hash_table_unref(catalog->families);
+    numbering__free(catalog->numbering);
     g_hash_table_unref(catalog->by_inode);
     g_hash_table_unref(catalog->by_mapping);
     g_ptr_array_unref(catalog->files);
     g_free(catalog);
-}
-
-static struct family *family_named(struct catalog *catalog, const char *name)
-{
-    struct family *family = g_hash_table_lookup(catalog->families, name);
-
-    if (!family) {
-        family = g_new0(struct family, 1);
-        family->number = g_hash_table_size(catalog->families);
-        family->routines = g_ptr_array_new();
-        family->first = family;
-        g_hash_table_insert(catalog->families, (void *)name, family);
-    }
-    return family;
-}
-
-static uint32_t probes_of(const struct routine_plan *plan)
-{
-    return plan->bodies->len + EXTRA_PROBES;
-}
-
-/* Moves next_probe to the next run of free numbers that is long enough, so that a number is used
- * again as late as can be. `place` gets the index in catalog.routines that goes with it. */
-static bool find_numbers(struct catalog *catalog, uint32_t count, unsigned *place)
-{
-    const GPtrArray *routines = catalog->routines;
-
-    for (uint32_t least = catalog->next_probe;; least = 1) {
-        uint32_t from = least;
-
-        for (*place = 0; *place < routines->len; ++*place) {
-            const struct target_routine *routine = routines->pdata[*place];
-
-            if (routine->number >= from + count)
-                break;
-            from = MAX(from, routine->number + probes_of(routine->plan));
-        }
-        if (from + count <= LAST_PROBE) {
-            catalog->next_probe = from;
-            return true;
-        }
-        if (least == 1)
-            return false;
-    }
-}
-
-static void add_routine(struct catalog *catalog, struct file *file, const struct routine_plan *plan,
-                        unsigned place)
-{
-    struct target_routine *routine = g_new0(struct target_routine, 1);
-
-    routine->number = catalog->next_probe;
-    routine->file = file;
-    routine->family = family_named(catalog, plan->family);
-    routine->plan = plan;
-    catalog->next_probe += probes_of(plan);
-    catalog->found++;
-    g_ptr_array_insert(catalog->routines, place, routine);
-    g_ptr_array_add(routine->family->routines, routine);
-    g_ptr_array_add(file->routines, routine);
-    for (unsigned i = 0; i < plan->bodies->len; i++) {
-        struct routine_body extent = {&g_array_index(plan->bodies, struct body, i), routine};
-
-        g_array_append_val(file->extents, extent);
-    }
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct routine_body *a = left, *b = right;
-
-    return (a->body->start > b->body->start) - (a->body->start < b->body->start);
-}
-
-/* IFUNC symbols can share an implementation, whose calls cannot be told apart. */
-static const char *shares_code(GHashTable *entries, const struct routine_plan *plan)
-{
-    for (unsigned i = 0; i < plan->bodies->len; i++)
-        if (!g_hash_table_add(entries, &g_array_index(plan->bodies, struct body, i).entry.offset))
-            return "it shares its code with another target, under which its calls are counted";
-    return NULL;
-}
-
-static bool may_have_probes(const struct catalog *catalog, uint32_t owner, uint32_t more)
-{
-    uint64_t own = 0, used = 0;
-
-    for (unsigned i = 0; i < catalog->routines->len; i++) {
-        const struct target_routine *routine = catalog->routines->pdata[i];
-
-        used += probes_of(routine->plan);
-        own += routine->file->owner == owner ? probes_of(routine->plan) : 0;
-    }
-    return owner == ANY_OWNER || policy__is_fair(own, more, used, LAST_PROBE);
 }
 
 static bool may_open(const struct catalog *catalog, uint32_t owner)
@@ -233,38 +115,21 @@ static bool may_open(const struct catalog *catalog, uint32_t owner)
 
 static void plan_file(struct catalog *catalog, struct file *file)
 {
-    g_autoptr(GHashTable) entries = g_hash_table_new(g_int64_hash, g_int64_equal);
-
     file->traits = *binary__traits(file->binary);
     file->plans = plan__routines(file->binary, catalog->targets);
-
-    uint32_t count = 0;
-    unsigned place = 0;
-    for (unsigned i = 0; i < file->plans->len; i++)
-        count += MIN(probes_of(file->plans->pdata[i]), MAX_PROBES - count);
-    if (count &&
-        !(may_have_probes(catalog, file->owner, count) && find_numbers(catalog, count, &place))) {
+    if (!file->plans->len)
+        return;
+    if (!numbering__add_file(catalog->numbering, file, catalog->run)) {
         catalog->refused++;
         notes__add(catalog->run, "%s was not probed: there are too many targets; name fewer.",
                    file->path);
-        file->lost_ns = 1;
+        file->lost_ns = LOST_FROM_START;
         file->crowded_out = true;
         return;
     }
-    if (count)
-        file->implementation = implementation__find(
-            file->binary, ((struct routine_plan *)file->plans->pdata[file->plans->len / 2])->group);
-    for (unsigned i = 0; i < file->plans->len; i++) {
-        const struct routine_plan *plan = file->plans->pdata[i];
-        const char *problem = plan->problem ? plan->problem : shares_code(entries, plan);
-
-        if (problem)
-            notes__add(catalog->run, "%s in %s was not probed: %s.", plan->name, file->path,
-                       problem);
-        else
-            add_routine(catalog, file, plan, place++);
-    }
-    g_array_sort(file->extents, by_start);
+    catalog->found += file->routines->len;
+    file->implementation = implementation__find(
+        file->binary, ((struct routine_plan *)file->plans->pdata[file->plans->len / 2])->group);
 }
 
 static struct file *read_file(struct catalog *catalog, int fd, const char *path, const char *root,
@@ -417,19 +282,11 @@ void catalog__close(struct catalog *catalog, struct file *file)
 
 static void drop_routines(struct catalog *catalog, const struct file *file)
 {
-    guint place;
-
-    if (!file->routines->len ||
-        !g_ptr_array_find(catalog->routines, file->routines->pdata[0], &place))
+    if (!file->routines->len)
         return;
     if (catalog->listener.on_drop)
         catalog->listener.on_drop(catalog->listener.context, file);
-    for (unsigned i = 0; i < file->routines->len; i++) {
-        struct target_routine *routine = file->routines->pdata[i];
-
-        g_ptr_array_remove(routine->family->routines, routine);
-    }
-    g_ptr_array_remove_range(catalog->routines, place, file->routines->len);
+    numbering__drop_file(catalog->numbering, file);
     catalog__give_second_chance(catalog);
 }
 
@@ -463,27 +320,14 @@ void catalog__give_second_chance(struct catalog *catalog)
     }
 }
 
-static int compare_number(const void *key, const void *element)
-{
-    uint32_t number = *(const uint32_t *)key;
-    const struct target_routine *routine = *(void *const *)element;
-
-    return (number > routine->number) - (number < routine->number);
-}
-
 struct target_routine *catalog__routine(const struct catalog *catalog, uint32_t number)
 {
-    const GPtrArray *routines = catalog->routines;
-    struct target_routine **found = routines->len ? bsearch(&number, routines->pdata, routines->len,
-                                                            sizeof(void *), compare_number)
-                                                  : NULL;
-
-    return found ? *found : NULL;
+    return numbering__routine(catalog->numbering, number);
 }
 
 const GPtrArray *catalog__routines(const struct catalog *catalog)
 {
-    return catalog->routines;
+    return numbering__routines(catalog->numbering);
 }
 
 unsigned catalog__found(const struct catalog *catalog)

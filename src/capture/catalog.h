@@ -55,6 +55,9 @@ struct routine_body {
 /* No user's share of the room applies. */
 #define ANY_OWNER UINT32_MAX
 
+/* The lost_ns of a file that was never armed. */
+#define LOST_FROM_START 1
+
 struct file {
     uint32_t owner; /* the uid whose share of descriptors, probes and links it takes up */
     char *path;

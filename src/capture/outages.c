@@ -113,7 +113,7 @@ static void finish_use(const struct outages *outages, struct process *record, co
 
     if (use->missed || file->lost_ns)
         add_during_use(outages, record, use, unprobed, use->missed ? 0 : file->lost_ns, end_ns);
-    if (!use->held && !use->missed && file->lost_ns != 1)
+    if (!use->held && !use->missed && file->lost_ns != LOST_FROM_START)
         add_during_use(outages, record, use, late, 0, armed_ns ? MIN(armed_ns, end_ns) : end_ns);
 }
 

@@ -250,7 +250,7 @@ void probes__want_in_process(struct probes *probes, struct bucket *bucket, int p
 void probes__want(struct probes *probes, struct file *file, int pid)
 {
     if (!file->lost_ns && !probes__has_room_for(probes, file)) {
-        file->lost_ns = 1;
+        file->lost_ns = LOST_FROM_START;
         file->crowded_out = true;
         probes->unprobed_files++;
         notes__add(probes->run, "%s could not be probed: too many files are in use at once.",
@@ -383,7 +383,7 @@ static void give_up(struct probes *probes, struct armed_file *armed, const char 
 {
     struct file *file = armed->file;
 
-    file->lost_ns = file->armed_ns ? clock__now() : 1;
+    file->lost_ns = file->armed_ns ? clock__now() : LOST_FROM_START;
     probes->unprobed_files++;
     detach_file(probes, armed);
     if (file->routines->len)
