@@ -5,18 +5,8 @@
 #include "capture/notes.h"
 #include "capture/policy.h"
 
-/* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. Past the first
- * number only a new file gets any, and past the second not even that. */
-#define MAX_LINKS 72
-#define LAST_LINK 100
-
 /* A request to shed waits this long at most for work that can be interrupted. */
 #define STEP_NS MILLISECOND
-
-/* Shedding replaces a whole bucket, so those of routines that are often hot are smaller. */
-#define HOT_BUCKET_ROUTINES 96
-#define COLD_BUCKET_ROUTINES 384
-#define MAX_BUCKETS_OF_A_KIND 4
 
 static void free_armed_file(void *pointer)
 {
@@ -79,81 +69,6 @@ void probes__renew(struct probes *probes, struct bucket *bucket, bool urgent)
 {
     bucket->version++;
     probes__enqueue(probes, bucket, urgent);
-}
-
-struct bucket *probes__add_bucket(struct probes *probes, struct armed_file *armed)
-{
-    struct bucket *bucket = bucket__new(armed->file);
-
-    bucket->with_returns = armed->with_returns;
-    g_ptr_array_add(armed->buckets, bucket);
-    probes->buckets++;
-    return bucket;
-}
-
-static void put_in_bucket(struct target_routine *routine, struct bucket *bucket)
-{
-    if (routine->bucket)
-        g_ptr_array_remove(routine->bucket->routines, routine);
-    routine->bucket = bucket;
-    g_ptr_array_add(bucket->routines, routine);
-}
-
-/* Closing a tracefs event holds a lock of the whole kernel, so those cannot close side by side. */
-static bool links_are_scarce(const struct probes *probes)
-{
-    return probes->arming.kernel->backend == BACKEND_TRACEFS || probes->buckets > MAX_LINKS / 2;
-}
-
-static void deal(struct probes *probes, struct armed_file *armed, const GPtrArray *routines,
-                 unsigned per_bucket, bool hot)
-{
-    unsigned count = MIN((routines->len + per_bucket - 1) / per_bucket,
-                         links_are_scarce(probes) ? 1 : MAX_BUCKETS_OF_A_KIND);
-    struct bucket *buckets[MAX_BUCKETS_OF_A_KIND];
-
-    for (unsigned i = 0; i < count; i++) {
-        buckets[i] = probes__add_bucket(probes, armed);
-        buckets[i]->hot = hot;
-        probes__enqueue(probes, buckets[i], false);
-    }
-    for (unsigned i = 0; count && i < routines->len; i++) {
-        struct target_routine *routine = routines->pdata[i];
-
-        put_in_bucket(routine, buckets[routine->family->number % count]);
-    }
-}
-
-static bool counts_loop_turns(const struct probes *probes, const struct target_routine *routine)
-{
-    const GArray *bodies = routine->plan->bodies;
-
-    for (unsigned i = 0; probes->arming.returns == RETURNS_NONE && i < bodies->len; i++)
-        if (g_array_index(bodies, struct body, i).loops_to_entry)
-            return true;
-    return false;
-}
-
-static void deal_routines(struct probes *probes, struct armed_file *armed)
-{
-    const struct file *file = armed->file;
-    g_autoptr(GPtrArray) hot = g_ptr_array_new();
-    g_autoptr(GPtrArray) cold = g_ptr_array_new();
-    bool single = file->traits.runtime || file->routines->len <= HOT_BUCKET_ROUTINES;
-
-    for (unsigned i = 0; i < file->routines->len; i++) {
-        struct target_routine *routine = file->routines->pdata[i];
-
-        if (counts_loop_turns(probes, routine))
-            notes__add(probes->run,
-                       "%s in %s was not probed: it starts with a loop, and --returns none cannot "
-                       "tell its turns from calls.",
-                       routine->plan->name, file->path);
-        else
-            g_ptr_array_add(single || routine->plan->likely_hot ? hot : cold, routine);
-    }
-    deal(probes, armed, cold, COLD_BUCKET_ROUTINES, false);
-    deal(probes, armed, hot, single ? G_MAXINT : HOT_BUCKET_ROUTINES, true);
 }
 
 static void detach_file(struct probes *probes, struct armed_file *armed)
@@ -232,7 +147,7 @@ struct armed_file *probes__armed_file(struct probes *probes, struct file *file)
     g_hash_table_insert(probes->files, file, armed);
 
     file__lease(file, !probes->paused);
-    deal_routines(probes, armed);
+    dealing__deal_file(probes, armed);
     if (!armed->buckets->len)
         file->armed_ns = clock__now();
     return armed;
@@ -321,27 +236,6 @@ void probes__shed(struct probes *probes, struct family *family)
     landings__renew(probes, family);
 }
 
-static bool holds_only(const struct bucket *bucket, const struct family *family)
-{
-    for (unsigned i = 0; i < bucket->routines->len; i++)
-        if (((struct target_routine *)bucket->routines->pdata[i])->family != family)
-            return false;
-    return true;
-}
-
-/* A family that was hot once gets a link of its own, which the next shedding simply closes. */
-static void isolate(struct probes *probes, struct bucket *shared, const struct family *family)
-{
-    struct bucket *own = probes__add_bucket(probes, probes__armed_file(probes, shared->file));
-
-    for (unsigned i = 0; i < family->routines->len; i++) {
-        struct target_routine *routine = family->routines->pdata[i];
-
-        if (routine->bucket == shared)
-            put_in_bucket(routine, own);
-    }
-}
-
 void probes__rearm(struct probes *probes, struct family *family)
 {
     for (unsigned i = 0; i < family->routines->len; i++) {
@@ -349,9 +243,7 @@ void probes__rearm(struct probes *probes, struct family *family)
 
         if (!routine->bucket)
             continue;
-        if (!routine->file->traits.runtime && probes->buckets < MAX_LINKS &&
-            !holds_only(routine->bucket, family))
-            isolate(probes, routine->bucket, family);
+        dealing__isolate(probes, routine->bucket, family);
         probes__renew(probes, routine->bucket, false);
     }
     landings__renew(probes, family);

@@ -1,7 +1,12 @@
-/* What probes.c and landings.c share. */
+/* What probes.c, dealing.c and landings.c share. */
 #pragma once
 
 #include "capture/probes.h"
+
+/* After a kill -9 the kernel closes our links one by one, at up to 90 ms each. Past the first
+ * number only a new file gets any, and past the second not even that. */
+#define MAX_LINKS 72
+#define LAST_LINK 100
 
 struct armed_file {
     struct file *file;
@@ -41,6 +46,12 @@ void probes__renew(struct probes *probes, struct bucket *bucket, bool urgent);
 
 /* At once, whatever the queue holds. */
 void probes__attach(struct probes *probes, struct bucket *bucket);
+
+/* Puts the file's routines in new buckets, and queues those. */
+void dealing__deal_file(struct probes *probes, struct armed_file *armed);
+
+/* A family that was hot once gets a link of its own, which the next shedding simply closes. */
+void dealing__isolate(struct probes *probes, struct bucket *shared, const struct family *family);
 
 void landings__renew(struct probes *probes, const struct family *family);
 
