@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "capture/notes.h"
-#include "capture/policy.h"
 #include "capture/numbering.h"
+#include "capture/policy.h"
 #include "sites/implementation.h"
 
 #include <errno.h>

@@ -160,8 +160,7 @@ static struct mpi_member *new_member(const struct tracked *process, enum mpi_abi
 
 void mpi__on_code(struct mpi *mpi, struct tracked *process)
 {
-    void *pid = GINT_TO_POINTER(process->pid);
-    const struct mpi_member *member = mpi ? g_hash_table_lookup(mpi->members, pid) : NULL;
+    const struct mpi_member *member = mpi ? mpi__member(mpi, process->pid) : NULL;
     bool is_current = member && member->execs == process->execs;
     struct mpi_process entry = {.execs = process->execs};
 
@@ -169,7 +168,8 @@ void mpi__on_code(struct mpi *mpi, struct tracked *process)
         (is_current && !entry.layout.abi))
         return;
     if (!bpf_map_update_elem(mpi->maps.processes, &process->pid, &entry, BPF_ANY))
-        g_hash_table_insert(mpi->members, pid, new_member(process, entry.layout.abi));
+        g_hash_table_insert(mpi->members, GINT_TO_POINTER(process->pid),
+                            new_member(process, entry.layout.abi));
 }
 
 /* A handle that is kept stays true as long as every call that could hand it out again is seen. */
@@ -225,8 +225,7 @@ void mpi__on_gap(struct mpi *mpi, const struct family *family, bool open)
 
 void mpi__on_event(struct mpi *mpi, struct tracked *process, const struct event *event)
 {
-    const struct mpi_member *member =
-        mpi && process ? g_hash_table_lookup(mpi->members, GINT_TO_POINTER(process->pid)) : NULL;
+    const struct mpi_member *member = mpi && process ? mpi__member(mpi, process->pid) : NULL;
 
     if (member && event->kind == EVENT_EXEC && member->execs != event->process.execs)
         mpi__collect_member(mpi, &(struct harvest){.collector = mpi->collector,

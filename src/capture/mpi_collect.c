@@ -1,13 +1,11 @@
-/* Moves MPI's figures from the BPF maps into the profile. */
+/* Moves MPI's calls, messages and regions from the BPF maps into the profile. */
 #include "capture/mpi_private.h"
+#include "capture/walk.h"
 
-#include "base/clock.h"
 #include "base/text.h"
-#include "capture/mpi_remainder.h"
 #include "capture/notes.h"
 
 #include <bpf/bpf.h>
-#include <errno.h>
 
 G_STATIC_ASSERT(RANK_NONE == PARTNER_NONE && RANK_UNKNOWN == PARTNER_UNKNOWN &&
                 RANK_NULL == PARTNER_NULL && RANK_ANY == PARTNER_ANY);
@@ -17,11 +15,6 @@ struct reading {
     const struct harvest *harvest;
     struct profile *profile;
 };
-
-static struct mpi_member *find_member(const struct mpi *mpi, int pid)
-{
-    return g_hash_table_lookup(mpi->members, GINT_TO_POINTER(pid));
-}
 
 static uint32_t unknown_region(const struct reading *reading)
 {
@@ -141,7 +134,7 @@ static void add_entry(const struct reading *reading, const struct mpi_key *key,
     bool can_wait = harvest->summary && !harvest->goes_on;
 
     add_in_region(reading, entry, key->region,
-                  can_wait ? find_member(reading->mpi, harvest->process->pid) : NULL);
+                  can_wait ? mpi__member(reading->mpi, harvest->process->pid) : NULL);
     if (!tally || entry.size == MPI_SIZE_NONE)
         return;
     tally->bytes += sums->bytes;
@@ -206,44 +199,17 @@ void mpi__collect_thread(struct mpi *mpi, const struct harvest *harvest)
     }
 }
 
-/* All keys of a map whose keys are two words, in an array that the caller owns. Other processes
- * delete entries meanwhile, which a walk from key to key would not survive. */
-static GArray *read_table(int map, size_t value_size, GArray *values)
+/* A receive whose status was never seen. */
+static void take_request(void *context, const void *key, const void *value)
 {
-    GArray *keys = g_array_new(FALSE, FALSE, 2 * sizeof(__u64));
-    __u64 place;
+    const struct reading *reading = context;
+    const struct mpi_call *call = value;
 
-    for (bool more = true, first = true; more; first = false) {
-        __u32 count = 256, had = keys->len;
-
-        g_array_set_size(keys, had + count);
-        g_array_set_size(values, had + count);
-        int failure = bpf_map_lookup_batch(map, first ? NULL : &place, &place,
-                                           keys->data + 2 * sizeof(__u64) * had,
-                                           values->data + value_size * had, &count, NULL);
-        more = !failure;
-        g_array_set_size(keys, had + (more || failure == -ENOENT ? count : 0));
-    }
-    return keys;
-}
-
-/* Receives whose status was never seen. */
-static void take_requests(const struct reading *reading)
-{
-    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct mpi_call));
-    g_autoptr(GArray) keys =
-        read_table(reading->mpi->maps.requests, sizeof(struct mpi_call), calls);
-
-    for (unsigned i = 0; i < keys->len; i++) {
-        const struct mpi_request_key *key = &g_array_index(keys, struct mpi_request_key, i);
-        const struct mpi_call *call = &g_array_index(calls, struct mpi_call, i);
-
-        if ((int)call->pid != reading->harvest->process->pid)
-            continue;
-        if (key->owner != call->pid)
-            add_call(reading, call);
-        bpf_map_delete_elem(reading->mpi->maps.requests, key);
-    }
+    if ((int)call->pid != reading->harvest->process->pid)
+        return;
+    if (((const struct mpi_request_key *)key)->owner != call->pid)
+        add_call(reading, call);
+    bpf_map_delete_elem(reading->mpi->maps.requests, key);
 }
 
 static void add_region(const struct reading *reading, const struct mpi_region_sums *sums,
@@ -267,164 +233,38 @@ static void add_region(const struct reading *reading, const struct mpi_region_su
                    reading->harvest->record->comm ?: "");
 }
 
-static void take_regions(const struct reading *reading, uint64_t end_ns)
+struct region_search {
+    const struct reading *reading;
+    uint64_t end_ns;
+};
+
+static void take_region(void *context, const void *key, const void *sums)
 {
-    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct mpi_region_sums));
-    g_autoptr(GArray) keys =
-        read_table(reading->mpi->maps.regions, sizeof(struct mpi_region_sums), sums);
+    const struct region_search *search = context;
+    const struct reading *reading = search->reading;
 
-    for (unsigned i = 0; i < keys->len; i++) {
-        const struct mpi_region_key *key = &g_array_index(keys, struct mpi_region_key, i);
-
-        if ((int)key->pid != reading->harvest->process->pid)
-            continue;
-        add_region(reading, &g_array_index(sums, struct mpi_region_sums, i), end_ns);
-        if (!reading->harvest->goes_on)
-            bpf_map_delete_elem(reading->mpi->maps.regions, key);
-    }
+    if ((int)((const struct mpi_region_key *)key)->pid != reading->harvest->process->pid)
+        return;
+    add_region(reading, sums, search->end_ns);
+    if (!reading->harvest->goes_on)
+        bpf_map_delete_elem(reading->mpi->maps.regions, key);
 }
 
-static void describe_rank(struct process *record, const struct mpi_member *member,
-                          const struct mpi_process *entry)
+void mpi__collect_leftovers(struct mpi *mpi, const struct harvest *harvest,
+                            const struct mpi_process *entry, uint64_t end_ns)
 {
-    static const char *const libraries[] = {
-        [ABI_UNKNOWN] = "unknown", [ABI_OPEN_MPI] = "Open MPI", [ABI_MPICH] = "MPICH"};
-    struct mpi_rank *rank = &record->mpi;
+    struct reading reading = {mpi, harvest, harvest->collector->profile};
+    const struct mpi_member *member = mpi__member(mpi, harvest->process->pid);
 
-    g_free(rank->library);
-    g_free(rank->world);
-    g_free(rank->command);
-    rank->library = g_strdup(libraries[member->abi]);
-    rank->world = member->world ? text__printable(member->world) : NULL;
-    rank->command = member->command ? text__printable(member->command) : NULL;
-    rank->size = entry->world.size ? (uint32_t)entry->world.size : member->size;
-    if (entry->world.size)
-        record->rank = entry->world.rank;
-}
-
-static void note_limits(const struct harvest *harvest, const struct mpi_process *entry)
-{
-    struct run *run = harvest->collector->run;
-    const char *comm = harvest->record->comm ?: "";
-
-    if (!entry->layout.abi)
-        notes__add(run,
-                   "The MPI library of %s is neither Open MPI nor one with MPICH's ABI, so bytes "
-                   "and partners are not known.",
-                   comm);
-    else if (!entry->layout.type_size || !entry->layout.comm_rank ||
-             (entry->world.size && !entry->world.members))
-        notes__add(
-            run,
-            "Not all objects of the MPI library of %s could be read, so bytes of derived "
-            "datatypes, or partners outside MPI_COMM_WORLD and its duplicates, may be unknown.",
-            comm);
-    if (entry->missed_region)
-        notes__add(run,
-                   "The opening of an MPI region of %s was missed, so some calls are not shown "
-                   "under their region.",
-                   comm);
-    if (entry->lost_region)
-        notes__add(run,
-                   "An MPI region of %s was missed: the table was full (see --table-size), it was "
-                   "nested too deep, or its name was not in memory.",
-                   comm);
-}
-
-static bool predates_capture(const struct harvest *harvest)
-{
-    return MAX(harvest->process->start_ns, harvest->process->image_ns) <=
-           harvest->collector->kernel->control->start_ns;
-}
-
-/* Samples too show a process in a routine. */
-static bool was_seen_in(const struct reading *reading, const char *prefix)
-{
-    const GPtrArray *threads = reading->harvest->record->threads;
-
-    for (unsigned i = 0; i < threads->len; i++) {
-        const GArray *tallies = ((const struct thread *)threads->pdata[i])->tallies;
-
-        for (unsigned j = 0; j < tallies->len; j++) {
-            const struct tally *tally = &g_array_index(tallies, struct tally, j);
-            const struct routine *routine = reading->profile->routines->pdata[tally->routine];
-
-            if (tally__is_used(tally) && g_str_has_prefix(routine->name, prefix))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* The earliest time that was observed and is known to lie after MPI_Init. */
-static uint64_t wall_start(const struct reading *reading, const struct mpi_process *entry,
-                           uint64_t end_ns)
-{
-    const struct harvest *harvest = reading->harvest;
-
-    if (entry->init_ns)
-        return entry->init_ns;
-    if (predates_capture(harvest) && !was_seen_in(reading, "MPI_Init"))
-        return harvest->collector->kernel->control->start_ns;
-    if (!entry->first_call_ns)
-        return end_ns;
-    notes__add(harvest->collector->run,
-               "The return of MPI_Init was not seen in a rank of %s, so that rank's wall clock "
-               "starts at the first MPI call that was.",
-               harvest->record->comm ?: "");
-    return entry->first_call_ns;
-}
-
-static void take_member(const struct reading *reading, const struct mpi_member *member,
-                        const struct mpi_process *entry)
-{
-    const struct harvest *harvest = reading->harvest;
-    struct process *record = harvest->record;
-    uint64_t capture_ns = harvest->collector->kernel->control->start_ns;
-    uint64_t last_ns =
-        record->wall_ns ? capture_ns + record->from_ns + record->wall_ns : clock__now();
-    uint64_t end_ns = entry->finalize_ns ?: last_ns;
-    uint64_t start_ns = wall_start(reading, entry, end_ns);
-
-    describe_rank(record, member, entry);
-    /* 0 is for a process that was never seen in MPI: its launch decides whether it is a rank. */
-    if (entry->has_called || was_seen_in(reading, "MPI_"))
-        record->mpi.wall_ns += end_ns > start_ns ? end_ns - start_ns : 1;
-    if (entry->has_called)
-        note_limits(harvest, entry);
     if (entry->has_requests && !harvest->goes_on)
-        take_requests(reading);
+        walk__map(mpi->maps.requests, sizeof(struct mpi_request_key), sizeof(struct mpi_call),
+                  take_request, &reading);
     if (member->waiting)
-        take_postponed(reading, member);
+        take_postponed(&reading, member);
     if (entry->has_regions)
-        take_regions(reading, end_ns);
+        walk__map(mpi->maps.regions, sizeof(struct mpi_region_key), sizeof(struct mpi_region_sums),
+                  take_region, &(struct region_search){&reading, end_ns});
     if (entry->lost_region)
-        process__add_detail(record, DETAIL_MPI_REGION,
-                            &(struct mpi_region){.region = unknown_region(reading), .entries = 1});
-}
-
-void mpi__collect_member(struct mpi *mpi, const struct harvest *harvest)
-{
-    int pid = harvest->process->pid;
-    const struct mpi_member *member = find_member(mpi, pid);
-    struct mpi_process entry;
-
-    if (!member)
-        return;
-    /* A rank that was running already may compute, or wait in one call, all the time. */
-    if (!bpf_map_lookup_elem(mpi->maps.processes, &pid, &entry) &&
-        (entry.has_called || predates_capture(harvest)))
-        take_member(&(struct reading){mpi, harvest, harvest->collector->profile}, member, &entry);
-    if (harvest->goes_on)
-        return;
-    bpf_map_delete_elem(mpi->maps.processes, &pid);
-    g_hash_table_remove(mpi->members, GINT_TO_POINTER(pid));
-}
-
-void mpi__collect_process(struct mpi *mpi, const struct harvest *harvest)
-{
-    if (!mpi)
-        return;
-    mpi__collect_member(mpi, harvest);
-    mpi_remainder__add(harvest->collector->profile, harvest->record);
+        process__add_detail(harvest->record, DETAIL_MPI_REGION,
+                            &(struct mpi_region){.region = unknown_region(&reading), .entries = 1});
 }

@@ -1,4 +1,4 @@
-/* What mpi.c and mpi_collect.c share. */
+/* What mpi.c, mpi_collect.c and mpi_member.c share. */
 #pragma once
 
 #include "capture/mpi.h"
@@ -26,6 +26,17 @@ struct mpi {
     bool paused;
     GArray *region_epochs; /* uint64_t: when each ended */
 };
+
+/* NULL if the process is none. */
+static inline struct mpi_member *mpi__member(const struct mpi *mpi, int pid)
+{
+    return g_hash_table_lookup(mpi->members, GINT_TO_POINTER(pid));
+}
+
+/* Takes what a member's threads have left: open receives, regions, and the entries that waited for
+ * those to close. */
+void mpi__collect_leftovers(struct mpi *mpi, const struct harvest *harvest,
+                            const struct mpi_process *entry, uint64_t end_ns);
 
 /* Moves what is kept for the process as a whole into its record. */
 void mpi__collect_member(struct mpi *mpi, const struct harvest *harvest);

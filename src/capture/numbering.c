@@ -92,8 +92,8 @@ static bool find_numbers(struct numbering *numbering, uint32_t count, unsigned *
     }
 }
 
-static void add_routine(struct numbering *numbering, struct file *file, const struct routine_plan *plan,
-                        unsigned place)
+static void add_routine(struct numbering *numbering, struct file *file,
+                        const struct routine_plan *plan, unsigned place)
 {
     struct target_routine *routine = g_new0(struct target_routine, 1);
 

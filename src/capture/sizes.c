@@ -1,15 +1,14 @@
 #include "capture/sizes.h"
 
+#include "capture/walk.h"
 #include "targets/recipe_text.h"
 
 #include <bpf/bpf.h>
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
 /* Many threads, each with sizes of its own, must not make a process's table grow for ever. */
 #define MAX_SHAPES_OF_PROCESS 4096
-#define PLAN_BATCH 256
 
 _Static_assert(RECIPE_SIZES == SHAPE_SIZES, "a shape holds all sizes");
 
@@ -189,30 +188,30 @@ void sizes__take(const struct harvest *harvest, const struct target_routine *rou
     process__add_detail(harvest->record, DETAIL_SHAPE, &shape);
 }
 
+struct sweep {
+    const struct kernel *kernel;
+    struct process_image asked; /* about last */
+    bool lives;
+};
+
+static void sweep_plan(void *context, const void *key, const void *plan)
+{
+    struct sweep *sweep = context;
+    const struct process_image *image = &((const struct plan_key *)key)->image;
+    struct process_state process;
+
+    (void)plan;
+    if (memcmp(&sweep->asked, image, sizeof(*image)) != 0) {
+        sweep->asked = *image;
+        sweep->lives = !bpf_map_lookup_elem(sweep->kernel->maps.processes, &image->pid, &process) &&
+                       process.execs == image->execs;
+    }
+    if (!sweep->lives)
+        bpf_map_delete_elem(sweep->kernel->maps.plans, key);
+}
+
 void sizes__sweep_plans(struct kernel *kernel)
 {
-    g_autofree struct plan *plans = g_new(struct plan, PLAN_BATCH);
-    struct plan_key keys[PLAN_BATCH];
-    struct process_image asked = {0};
-    bool lives = false;
-    uint64_t position;
-    int result = 0;
-
-    for (void *from = NULL; !result; from = &position) {
-        uint32_t count = PLAN_BATCH;
-
-        result =
-            bpf_map_lookup_batch(kernel->maps.plans, from, &position, keys, plans, &count, NULL);
-        for (uint32_t i = 0; (!result || result == -ENOENT) && i < count; i++) {
-            struct process_state process;
-
-            if (memcmp(&asked, &keys[i].image, sizeof(asked)) != 0) {
-                asked = keys[i].image;
-                lives = !bpf_map_lookup_elem(kernel->maps.processes, &asked.pid, &process) &&
-                        process.execs == asked.execs;
-            }
-            if (!lives)
-                bpf_map_delete_elem(kernel->maps.plans, &keys[i]);
-        }
-    }
+    walk__map(kernel->maps.plans, sizeof(struct plan_key), sizeof(struct plan), sweep_plan,
+              &(struct sweep){.kernel = kernel});
 }
