@@ -4,8 +4,6 @@
 
 #include "mpi.h"
 
-#define PLAIN_RECORD_SIZE __builtin_offsetof(struct trace_record, comm)
-
 RING(trace_ring, TRACE_RING_BYTES);
 
 /* From the end of calibration, which would count the cost a second time, to the size limit. */

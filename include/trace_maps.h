@@ -36,6 +36,8 @@ struct trace_record {
     __s32 new_rank, new_size, new_leader;
 };
 
+#define PLAIN_RECORD_SIZE __builtin_offsetof(struct trace_record, comm)
+
 /* The calls of a thread that were counted but not traced, since it last told of any. */
 struct trace_losses {
     __u64 calls, from_ns, to_ns;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/mpi.h"
 #include "capture/policy.h"
+#include "profile/amount.h"
 
 #define TRIAL_NS (2 * SECOND)
 
@@ -232,7 +233,7 @@ static void on_process_exit(struct budget *budget, int pid)
 /* A job of many brief threads or processes would be starting up for ever. */
 static void on_thread_end(struct budget *budget, const struct event *event)
 {
-    uint64_t lived_ns = event->time_ns - MIN(event->thread.start_ns, event->time_ns);
+    uint64_t lived_ns = amount__less(event->time_ns, event->thread.start_ns);
 
     budget->debt_ns = MAX(budget->debt_ns + event->thread.cost_ns - budget->rate * lived_ns, 0);
     budget->kernel->control->allowance_ns = budget->debt_ns > ALL_ALLOWANCES_NS ? 0 : ALLOWANCE_NS;

@@ -5,6 +5,7 @@
 #include "capture/mpi.h"
 #include "capture/notes.h"
 #include "capture/tracer.h"
+#include "profile/amount.h"
 #include "timing.h"
 
 #include <bpf/bpf.h>
@@ -122,7 +123,7 @@ static uint64_t run_time(const struct harvest *harvest, uint64_t end_ns)
         ours_ns += process->held_ns - process->held_credited_ns;
         process->held_credited_ns = process->held_ns;
     }
-    return end_ns > start_ns + ours_ns ? end_ns - start_ns - ours_ns : 0;
+    return amount__less(end_ns, start_ns + ours_ns);
 }
 
 /* Returns the thread's record, if it has anything to show. */

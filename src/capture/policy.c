@@ -1,6 +1,7 @@
 #include "capture/policy.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 
 #include <glib.h>
 
@@ -30,7 +31,7 @@ static int worst_first(const void *left, const void *right)
     double a_ratio = a->cost_ns / (a->explained_ns + 1.0);
     double b_ratio = b->cost_ns / (b->explained_ns + 1.0);
 
-    return (a_ratio < b_ratio) - (a_ratio > b_ratio);
+    return ORDER(b_ratio, a_ratio);
 }
 
 static bool shed_down_to(struct load *loads, size_t count, uint64_t total_ns, uint64_t allowed_ns,

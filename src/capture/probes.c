@@ -1,4 +1,5 @@
 #include "capture/probes_private.h"
+#include "profile/amount.h"
 
 #include "base/clock.h"
 #include "capture/footprint.h"
@@ -112,9 +113,8 @@ static void retire_unused(struct probes *probes, uint64_t since_ns)
 void probes__retire_idle(struct probes *probes, uint64_t idle_ns)
 {
     unsigned buckets = probes->buckets;
-    uint64_t now = clock__now();
 
-    retire_unused(probes, now - MIN(idle_ns, now));
+    retire_unused(probes, amount__less(clock__now(), idle_ns));
     if (probes->buckets < buckets)
         catalog__give_second_chance(probes->catalog);
 }

@@ -1,6 +1,7 @@
 #include "capture/records.h"
 
 #include "capture/usage.h"
+#include "profile/amount.h"
 
 void records__complete(const struct scope *scope, const struct tracked *process,
                        const struct process_state *state, struct process *record, uint64_t end_ns)
@@ -9,8 +10,8 @@ void records__complete(const struct scope *scope, const struct tracked *process,
     struct gap full = {PROFILE_NONE, PROFILE_NONE, GAP_TABLE_FULL, false, 0, 0};
     struct gap limited = {PROFILE_NONE, PROFILE_NONE, GAP_COST_LIMIT, false, 0, 0};
 
-    record->from_ns = MAX(process->start_ns, start_ns) - start_ns;
-    record->wall_ns = end_ns - MIN(start_ns + record->from_ns, end_ns);
+    record->from_ns = amount__less(process->start_ns, start_ns);
+    record->wall_ns = amount__less(end_ns, start_ns + record->from_ns);
     record->lost_calls = state->lost_calls;
     record->lost_threads = state->lost_threads;
     record->host = g_strdup(scope->collector.run->host);
@@ -24,7 +25,7 @@ void records__complete(const struct scope *scope, const struct tracked *process,
     for (unsigned i = 0; i < record->gaps->len; i++) {
         struct gap *gap = &g_array_index(record->gaps, struct gap, i);
 
-        gap->length_ns = MIN(gap->length_ns, end_ns - MIN(start_ns + gap->from_ns, end_ns));
+        gap->length_ns = MIN(gap->length_ns, amount__less(end_ns, start_ns + gap->from_ns));
     }
     usage__add_libraries(record, process, scope->collector.profile);
     outages__complete(scope->outages, process, record, end_ns);

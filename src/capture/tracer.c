@@ -1,6 +1,7 @@
 #include "capture/tracer.h"
 
 #include "capture/callers.h"
+#include "profile/amount.h"
 #include "profile/trace.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #define SOME_RECORDS 4096
-#define PLAIN_RECORD_SIZE offsetof(struct trace_record, comm)
 
 /* What a site takes in the trace, the profile's places and the cache. */
 #define SITE_BYTES 256
@@ -48,7 +48,7 @@ static struct peak_bpf *object_of(const struct tracer *tracer)
 
 static uint64_t since_start(const struct tracer *tracer, uint64_t time_ns)
 {
-    return time_ns - MIN(time_ns, tracer->scope->collector.kernel->control->start_ns);
+    return amount__less(time_ns, tracer->scope->collector.kernel->control->start_ns);
 }
 
 static guint hash_site(gconstpointer key)
@@ -148,7 +148,7 @@ static struct trace_event event_of(const struct tracer *tracer, const struct tra
 {
     struct trace_event event = {
         .start_ns = (int64_t)since_start(tracer, record->start_ns),
-        .ns = (int64_t)(record->end_ns - MIN(record->start_ns, record->end_ns)),
+        .ns = (int64_t)amount__less(record->end_ns, record->start_ns),
         .tid = record->tid,
         .flags = record->flags,
     };

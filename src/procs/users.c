@@ -1,5 +1,7 @@
 #include "procs/users.h"
 
+#include "base/clock.h"
+
 #include <pwd.h>
 
 #define ENTRY_BYTES 16384
@@ -72,7 +74,7 @@ void users__wait(uint64_t until_ns)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-    while (questions.length && g_cond_wait_until(&answered, &lock, until_ns / 1000))
+    while (questions.length && g_cond_wait_until(&answered, &lock, until_ns / MICROSECOND))
         continue;
 }
 
