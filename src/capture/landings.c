@@ -1,9 +1,16 @@
 /* Probes at return addresses, for calls whose return nothing else would see. */
-#include "capture/orphans.h"
 #include "capture/probes_private.h"
 
 #define ORPHAN_WAIT_US 200
 #define MAX_LANDINGS 4096
+
+/* A call whose uretprobe belongs to a link that is going away. The kernel reports a return only to
+ * the link that saw the entry. */
+struct orphan {
+    int pid;
+    uint32_t routine;
+    uint64_t return_address;
+};
 
 /* Returns the bucket that has to be attached, if any. */
 static struct bucket *add_landing(struct probes *probes, struct landing landing, int pid,
@@ -68,6 +75,34 @@ void landings__forget(struct probes *probes, const struct file *file)
     }
 }
 
+struct search {
+    uint32_t link;
+    GArray *found;
+};
+
+static void visit_thread(void *context, struct thread_state *thread)
+{
+    struct search *search = context;
+
+    for (uint32_t i = 0; i < MIN(thread->depth, MAX_FRAMES); i++) {
+        const struct frame *frame = &thread->frames[i];
+        struct orphan orphan = {thread->summary.id.pid, frame->routine, frame->return_address};
+
+        if (frame->link == search->link &&
+            (frame->flags & (FRAME_URETPROBE | FRAME_LEFT)) == FRAME_URETPROBE)
+            g_array_append_val(search->found, orphan);
+    }
+}
+
+/* The open calls of that link (struct orphan); the caller owns the array. */
+static GArray *find_orphans(const struct kernel *kernel, uint32_t link)
+{
+    struct search search = {link, g_array_new(FALSE, FALSE, sizeof(struct orphan))};
+
+    kernel__each_thread(kernel, visit_thread, &search);
+    return search.found;
+}
+
 static struct target_routine *still_probed(const struct probes *probes, const struct orphan *orphan)
 {
     struct target_routine *routine = catalog__routine(probes->catalog, orphan->routine);
@@ -78,7 +113,7 @@ static struct target_routine *still_probed(const struct probes *probes, const st
 /* New calls already go through the new link, so a short wait lets the short ones finish. */
 void landings__adopt_orphans(struct probes *probes, uint32_t link)
 {
-    g_autoptr(GArray) orphans = orphans__find(probes->arming.kernel, link);
+    g_autoptr(GArray) orphans = find_orphans(probes->arming.kernel, link);
     bool any = false;
 
     for (unsigned i = 0; i < orphans->len; i++)
@@ -87,7 +122,7 @@ void landings__adopt_orphans(struct probes *probes, uint32_t link)
         return;
     g_usleep(ORPHAN_WAIT_US);
     g_array_unref(orphans);
-    orphans = orphans__find(probes->arming.kernel, link);
+    orphans = find_orphans(probes->arming.kernel, link);
 
     g_autoptr(GPtrArray) buckets = g_ptr_array_new();
     for (unsigned i = 0; i < orphans->len; i++) {
@@ -113,7 +148,7 @@ static void drop_spent_landings(struct probes *probes, struct bucket *bucket)
         uint32_t orphans_of = g_array_index(bucket->landings, struct landing, i).orphans_of;
 
         if (orphans_of && orphans_of != link) {
-            g_autoptr(GArray) orphans = orphans__find(probes->arming.kernel, link = orphans_of);
+            g_autoptr(GArray) orphans = find_orphans(probes->arming.kernel, link = orphans_of);
 
             needed = orphans->len;
         }
