@@ -13,6 +13,8 @@
 #define SAVING_NS 20000000000ULL
 /* A loader that lets a thread spend this much after its request is taken to be frozen. */
 #define STALL_NS 200000000
+/* More than this between two readings of the clock means that the thread was preempted. */
+#define LONGEST_WORK_NS 50000
 
 static __always_inline void flip_switch(enum switch_state state, __u32 pid)
 {
@@ -171,6 +173,14 @@ __noinline int settle(__u32 routine, __u32 probe_flags)
     return 0;
 }
 
+/* The next charge settles it. */
+static __always_inline void add_cost(struct thread_state *thread, struct row *row, __u64 ns)
+{
+    row->window_cost_ns += ns;
+    row->cost_ns += ns;
+    thread->summary.cost_ns += ns;
+}
+
 static __always_inline void charge(struct thread_state *thread, struct row *row,
                                    const struct probe *probe, __u64 ns)
 {
@@ -181,11 +191,20 @@ static __always_inline void charge(struct thread_state *thread, struct row *row,
         row->window_cost_ns = row->window_explained_ns = 0;
         row->window_start_ns = bpf_ktime_get_ns();
     }
-    row->window_cost_ns += ns;
-    row->cost_ns += ns;
-    thread->summary.cost_ns += ns;
+    add_cost(thread, row, ns);
     if (thread->summary.cost_ns - thread->budget.settled_cost_ns >= SETTLE_NS)
         settle(probe->routine, probe->flags);
+}
+
+/* Calibration does not cover MPI's and the trace's work, so that is timed. */
+static __always_inline void charge_work(struct thread_state *thread, __u32 routine, __u64 since_ns)
+{
+    struct row *row = find_row(thread, routine);
+    __u64 ns = bpf_ktime_get_ns() - since_ns;
+
+    if (!row || ns > LONGEST_WORK_NS)
+        return;
+    add_cost(thread, row, ns);
 }
 
 /* A hit that found no room in the maps. Its cost cannot be kept per thread, so a routine that has

@@ -1,19 +1,11 @@
 /* Where calls come from. The row sums up those from the latest place, so a loop needs no more. */
 #pragma once
 
-#include "threads.h"
+#include "budget.h"
 #include "timing.h"
 
 /* Of the places inside other routines, a row keeps so many apart. */
 #define MAX_NESTED_CALLERS 16
-
-/* For work that only some hits need. The next hit settles it. */
-static __always_inline void add_cost(struct thread_state *thread, struct row *row, __u64 ns)
-{
-    row->window_cost_ns += ns;
-    row->cost_ns += ns;
-    thread->summary.cost_ns += ns;
-}
 
 static __always_inline struct caller *get_call_site(struct thread_state *thread, struct row *row,
                                                     const struct caller_key *key, bool may_add)

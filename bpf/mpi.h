@@ -2,13 +2,11 @@
  * the eight frames that the verifier allows. */
 #pragma once
 
+#include "budget.h"
 #include "mpi_bytes.h"
 #include "mpi_regions.h"
 #include "mpi_requests.h"
 #include "timing.h"
-
-/* More than this between two readings of the clock means that the thread was preempted. */
-#define LONGEST_MPI_COST_NS 50000
 
 static __always_inline struct mpi_caller *get_caller(struct thread_state *thread)
 {
@@ -178,20 +176,6 @@ static __always_inline int read_mpi_arguments(struct mpi_caller *caller, __u64 s
     return 0;
 }
 
-/* Calibration does not cover this work, so it is timed, and charged like the probes. */
-static __always_inline void charge_mpi_work(struct thread_state *thread, __u32 routine,
-                                            __u64 since_ns)
-{
-    struct row *row = find_row(thread, routine);
-    __u64 ns = bpf_ktime_get_ns() - since_ns;
-
-    if (!row || ns > LONGEST_MPI_COST_NS)
-        return;
-    row->window_cost_ns += ns;
-    row->cost_ns += ns;
-    thread->summary.cost_ns += ns;
-}
-
 /* The call's frame is on top, and its arguments can be read. */
 __noinline int mpi_enter(__u32 number)
 {
@@ -213,7 +197,7 @@ __noinline int mpi_enter(__u32 number)
     start_description(caller, serial | frame->routine);
     if (mpi_follow_process(serial, frame->return_address))
         read_mpi_arguments(caller, serial);
-    charge_mpi_work(thread, frame->routine, frame->start_ns);
+    charge_work(thread, frame->routine, frame->start_ns);
     return 0;
 }
 
@@ -242,7 +226,7 @@ static __always_inline void complete_requests(struct mpi_caller *caller, __u64 s
 
     __u64 size = STATUS_SIZE(process);
     for (__s32 i = 0; i < WAITED_REQUESTS && i < count; i++)
-        mpi_end_receive(serial, mpi_completed_request(serial, i, size == 20),
+        mpi_end_receive(serial, mpi_completed_request(serial, i, size == MPICH_STATUS_SIZE),
                         caller->status + i * size);
 }
 
@@ -319,6 +303,6 @@ __noinline int mpi_leave(int end, __u64 ns, __u64 end_ns)
         record_mpi_call(serial);
         record_mpi_message(serial);
     }
-    charge_mpi_work(thread, ROUTINE_OF_ROW(caller->call.row), end_ns);
+    charge_work(thread, ROUTINE_OF_ROW(caller->call.row), end_ns);
     return 0;
 }

@@ -8,6 +8,7 @@
 #define ANY_TAG (-1)
 
 #define MPICH_WORLD 0x44000000
+#define MPICH_STATUS_SIZE 20
 
 /* The top two bits of an MPICH handle. */
 enum mpich_storage {
@@ -53,7 +54,7 @@ static __always_inline bool is_mpich(const struct mpi_process *process)
 #define ROOT(process) (is_mpich(process) ? -3 : -4)
 #define IN_PLACE(process) (is_mpich(process) ? ~0ULL : 1)
 #define HANDLE_SIZE(process) (is_mpich(process) ? 4 : 8)
-#define STATUS_SIZE(process) (is_mpich(process) ? 20 : 24)
+#define STATUS_SIZE(process) (is_mpich(process) ? MPICH_STATUS_SIZE : 24)
 /* MPI_STATUS_IGNORE is 0 in one and 1 in the other. */
 #define IS_IGNORED(status) ((status) <= 1)
 

@@ -113,7 +113,7 @@ __noinline int trace_enter(void)
         read_traced_arguments(&thread->trace, caller, process);
     else
         thread->trace.call.flags = TRACE_UNREADABLE;
-    charge_mpi_work(thread, frame->routine, since_ns);
+    charge_work(thread, frame->routine, since_ns);
     return 0;
 }
 
@@ -224,7 +224,7 @@ static __always_inline void trace_plain_call(struct thread_state *thread, const 
     } else {
         lose_call(thread, frame, 1, false);
     }
-    charge_mpi_work(thread, frame->routine, end_ns);
+    charge_work(thread, frame->routine, end_ns);
 }
 
 /* The frame is still on top, and mpi_leave comes next: what it charges includes this. */
