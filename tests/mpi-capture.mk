@@ -27,10 +27,3 @@ $(MPI_TESTS)/openmpi/ring%: tests/programs/mpi/ring.F90
 $(MPI_TESTS)/mpich/ring%: tests/programs/mpi/ring.F90
 	@mkdir -p $(@D)
 	mpif90.mpich -O2 -DBINDING=$* -o $@ $<
-
-# The mpi section of `make bench` runs beside the tests' wrapper.
-bench-programs: $(BUILD)/tools/bench/ping_pong $(MPI_TESTS)/openmpi/wrapper.so
-
-$(BUILD)/tools/bench/ping_pong: tools/bench/programs/ping_pong.c
-	@mkdir -p $(@D)
-	mpicc.openmpi $(MPI_TEST_FLAGS) -o $@ $<

@@ -24,9 +24,3 @@ $(TRACE_TESTS)/dots: tests/programs/trace/dots.c
 $(TRACE_TESTS)/second_node: tests/programs/trace/second_node.c $(call with_uses,profile)
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $(filter %.o,$^) $(LIBS)
-
-bench-programs: $(BUILD)/tools/bench/big_trace
-
-$(BUILD)/tools/bench/big_trace: tools/bench/programs/big_trace.c $(call with_uses,profile)
-	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -o $@ $< $(filter %.o,$^) $(LIBS)
