@@ -33,7 +33,7 @@ saves() {
 }
 
 @test "reference-blas" {
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     try --exact -- "$PROOFS/reference-blas"
     saves reference-blas 0.85
     points_at_fault reference-blas
@@ -100,7 +100,7 @@ saves() {
 }
 
 @test "two-blas-libraries" {
-    private_libraries "$LIBDIR/openblas-pthread/libopenblas.so.0" "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$LIBDIR/openblas-pthread/libopenblas.so.0" "$BLAS"
     try --exact -t dgemm_ -- "$PROOFS/two-blas-libraries" fault "$PWD"/lib/lib{openblas.so.0,blas.so.3}
     finds two-blas-libraries '.evidence | contains("OpenBLAS (") and contains("reference (")'
     points_at_fault two-blas-libraries
@@ -113,7 +113,7 @@ saves() {
 
 @test "oversubscription" {
     [ -r /proc/self/schedstat ] || skip "this kernel does not count waits for a processor"
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     try --exact -- "$PROOFS/oversubscription" fault
     # Each thread waits for the three others, less at the start and the end, and for any other load.
     finds oversubscription '.lost_s >= 0.75 * 3 * $own[0].cpu_s and .lost_s <= 1.1 * ($own[0] | .wall_s - .cpu_s)'
@@ -125,7 +125,7 @@ saves() {
 
 @test "oversubscription, in a process that goes on" {
     [ -r /proc/self/schedstat ] || skip "this kernel does not count waits for a processor"
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     start "$PROOFS/oversubscription" fault 100 >out
     eventually grep -q '^Threads:.5' "/proc/$STARTED/status"
     attach --exact -p "$STARTED" -d 1

@@ -4,7 +4,7 @@
 STEPS=$PROGRAMS/budget/steps
 
 use_reference_libraries() {
-    private_libraries "$LIBDIR/blas/libblas.so.3" "$LIBDIR/lapack/liblapack.so.3"
+    private_libraries "$BLAS" "$LAPACK"
 }
 
 use_openblas() {

@@ -8,6 +8,8 @@ BUILD=$(cd "$ROOT" && realpath "${BUILD:-build}")
 PEAK=$BUILD/peak-bpf
 PROGRAMS=$BUILD/tests/programs
 LIBDIR=/usr/lib/$(uname -m)-linux-gnu
+BLAS=$LIBDIR/blas/libblas.so.3
+LAPACK=$LIBDIR/lapack/liblapack.so.3
 
 unset "${!PEAK_TARGET@}" PEAK_COST SUDO_UID SUDO_GID SUDO_USER
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
@@ -48,6 +50,19 @@ eventually() {
         fi
         sleep 0.02
     done
+}
+
+# has_state PID LETTER: as /proc shows it.
+has_state() {
+    grep -qs "^State:.$2" "/proc/$1/status"
+}
+
+is_stopped() {
+    has_state "$1" T
+}
+
+has_ended() {
+    has_state "$1" Z || [ ! -e "/proc/$1" ]
 }
 
 # to_json: turns the saved profile.peak into profile.json.

@@ -3,8 +3,6 @@
 
 CORE=$PROGRAMS/core
 PUPPET=$CORE/puppet
-BLAS=$LIBDIR/blas/libblas.so.3
-LAPACK=$LIBDIR/lapack/liblapack.so.3
 
 # reference_blas: private copies of the reference BLAS and of libwork.so, which is then $WORK.
 reference_blas() {

@@ -4,8 +4,6 @@
 
 HAZARDS=$PROGRAMS/hazards
 JOB=$HAZARDS/job
-BLAS=$LIBDIR/blas/libblas.so.3
-LAPACK=$LIBDIR/lapack/liblapack.so.3
 NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
 # on_its_own COMMAND...: leaves in `expected` what it prints without the profiler. It must exit
@@ -117,10 +115,6 @@ is_armed() {
 is_clean() {
     local count
     count=$(changed_bytes "$1" "${2:-lib/libblas.so.3}") && ((count == 0))
-}
-
-is_stopped() {
-    grep -q '^State:.T' "/proc/$1/status"
 }
 
 # bpf_objects PID: the programs, links and maps that it holds, as lines such as "prog 12".

@@ -59,7 +59,7 @@ paper_is() {
 
 @test "a real run's page has its calls, and its first screen says where the time went" {
     [ "$(id -u)" = 0 ] || skip "needs root"
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     profile --exact -g BLAS -- "$PROGRAMS/core/layers" blas "" libblas.so.3
     show
     is 'all("#routines table")[0].tBodies[0].rows.length' "$(jq '.routines | length' profile.json)"

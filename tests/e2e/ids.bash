@@ -8,7 +8,7 @@ ends_as_user() {
         '(until grep -qx sleep /proc/$$/comm; do sleep 0.02; done; exec "$@" >said 2>&1) &
         echo $! >pid; exec sleep 600' sh "$PEAK" "$@"
     eventually test -s pid
-    eventually grep -q '^State:.Z' "/proc/$(<pid)/status"
+    eventually has_state "$(<pid)" Z
     cat said
     [ "$(grep -cE '^[UG]id:(.65534){4}$' "/proc/$(<pid)/status")" = 2 ]
 }

@@ -38,7 +38,7 @@ load hazards
 @test "a process whose main thread has exited" {
     private_libraries "$BLAS"
     start_job "$JOB" leave pause=start dot=100 threads=5
-    eventually grep -q '^State:.Z' "/proc/$JOB_PID/status"
+    eventually has_state "$JOB_PID" Z
     watch_job --exact
     counted ddot_ 115
 }

@@ -17,7 +17,7 @@ teardown() {
 }
 
 private_mpi() {
-    private_libraries "$LIBDIR/blas/libblas.so.3" "$LIBDIR/libmpi.so.40" "$LIBDIR/libmpich.so.12"
+    private_libraries "$BLAS" "$LIBDIR/libmpi.so.40" "$LIBDIR/libmpich.so.12"
 }
 
 # merge FILE...: leaves profile.json, and what report warned of in warnings.

@@ -12,10 +12,6 @@ find_server() {
     KEEPER=$(pgrep -P "$MONITOR" -x peak-bpf-keep) && SERVER=$(pgrep -P "$KEEPER" -x peak-bpf-http)
 }
 
-has_ended() {
-    [[ $(ps -o stat= -p "$1") != [^Z]* ]]
-}
-
 # send TEXT: opens a connection and leaves it open, as SOCKET, having sent that printf format.
 send() {
     exec {SOCKET}<>"/dev/tcp/127.0.0.1/${URL##*:}"

@@ -48,18 +48,6 @@ holds() {
     }
 }
 
-has_ended() {
-    [ ! -e "/proc/$1" ] || grep -q '^State:.Z' "/proc/$1/status"
-}
-
-is_stopped() {
-    grep -q '^State:.T' "/proc/$1/status"
-}
-
-is_asleep() {
-    grep -q '^State:.S' "/proc/$1/status"
-}
-
 @test "a known serial fraction is recovered within 0.1, with no configuration and no privilege" {
     without_privilege
     for attempt in 1 2 3; do
@@ -238,7 +226,7 @@ clean=make clean\r\nrun=./{2} {0} {1} >>log\r\ncount=4\r\nthreads=1\r\nbaseline=
     echo 'run = setsid sh daemon & read -r line <ready' >hotspot.cfg
     sh -c 'sleep 100 >/dev/null 2>&1 3>&- & echo $! >elder; exec "$@"' - \
         "${AS[@]}" "$PEAK" scale -o out --baseline none --threads 1 --count 1 >report
-    eventually is_asleep "$(cat elder)"
+    eventually has_state "$(cat elder)" S
     kill "$(cat elder)"
     [ -s children ]
     while read -r child; do has_ended "$child"; done <children
@@ -255,7 +243,7 @@ clean=make clean\r\nrun=./{2} {0} {1} >>log\r\ncount=4\r\nthreads=1\r\nbaseline=
     eventually is_stopped "$STARTED"
     eventually is_stopped "$(cat child)"
     kill -CONT "$STARTED"
-    eventually is_asleep "$(cat child)"
+    eventually has_state "$(cat child)" S
     kill "$(cat child)"
     eventually has_ended "$STARTED"
     holds '(.runs | length) == 1 and .failures == []'

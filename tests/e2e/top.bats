@@ -58,14 +58,6 @@ is_restored() {
     same "$(<modes.before)" "$(<modes.after)"
 }
 
-has_state() {
-    grep -qs "^State:.$2" "/proc/$1/status"
-}
-
-has_ended() {
-    [ ! -e "/proc/$1" ] || has_state "$1" Z
-}
-
 # start_plain OPTION...: returns once the first table is in `tables`. Sets TOP.
 start_plain() {
     start "$PEAK" top --interval 0.1 "$@" >tables 2>messages
@@ -142,7 +134,7 @@ job_in_cgroup() {
     touch go
     sees '^ddot_ .* 10$'
     term send-keys C-z
-    eventually has_state "$TOP" T
+    eventually is_stopped "$TOP"
     is_restored
     touch stopped
     eventually test -e missed

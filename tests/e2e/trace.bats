@@ -125,7 +125,7 @@ traced_or_counted_as_lost() {
 }
 
 @test "numerical calls are traced, with their callers, and survive merging" {
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     profile --exact -t ddot_ --trace -- "$PROGRAMS/trace/dots" 1000
     traced_or_counted_as_lost 1000
     jq -e '[.traceEvents[] | select(.ph == "X")] | length == 1000
@@ -139,7 +139,7 @@ traced_or_counted_as_lost() {
 }
 
 @test "at the size limit the trace ends, and the rest is counted" {
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     profile --exact -t ddot_ --trace-size 1 -- "$PROGRAMS/trace/dots" 200000
     grep 'reached its limit of 1 MiB' report
     [ "$(zcat <profile.peak | wc -c)" -lt 1200000 ]
@@ -147,7 +147,7 @@ traced_or_counted_as_lost() {
 }
 
 @test "a timeline needs a trace, and a damaged one is refused" {
-    private_libraries "$LIBDIR/blas/libblas.so.3"
+    private_libraries "$BLAS"
     profile -t ddot_ -- "$PROGRAMS/trace/dots" 10
     run -1 "$PEAK" report --format timeline profile.peak
     [[ $output == *"holds no trace"*"--trace"* ]]
