@@ -216,10 +216,9 @@ void mpi__on_gap(struct mpi *mpi, const struct family *family, bool open)
     if (!family)
         mpi->paused = open;
     else if (open)
-        g_hash_table_insert(mpi->shed, GUINT_TO_POINTER(family->number),
-                            GUINT_TO_POINTER(memories_fed_by(family)));
+        g_hash_table_insert(mpi->shed, (void *)family, GUINT_TO_POINTER(memories_fed_by(family)));
     else
-        g_hash_table_remove(mpi->shed, GUINT_TO_POINTER(family->number));
+        g_hash_table_remove(mpi->shed, family);
     update_epochs(mpi);
 }
 

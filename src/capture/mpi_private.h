@@ -22,7 +22,7 @@ struct mpi {
     } maps;
     GHashTable *members;   /* pid -> struct mpi_member */
     GHashTable *libraries; /* a file's identity -> struct mpi_library */
-    GHashTable *shed;      /* family number -> a bit for each memory that it feeds */
+    GHashTable *shed;      /* struct family -> a bit for each memory that it feeds */
     bool paused;
     GArray *region_epochs; /* uint64_t: when each ended */
 };
