@@ -7,15 +7,6 @@
 #define MAX_INSPECTIONS 16
 #define MAX_INSPECTED_MAPPINGS 4096
 
-/* Set by the loader on a whole node, if the kernel has these functions. */
-const volatile bool may_inspect;
-
-extern int bpf_iter_task_vma_new(struct bpf_iter_task_vma *mappings, struct task_struct *task,
-                                 __u64 address) __weak __ksym;
-extern struct vm_area_struct *
-bpf_iter_task_vma_next(struct bpf_iter_task_vma *mappings) __weak __ksym;
-extern void bpf_iter_task_vma_destroy(struct bpf_iter_task_vma *mappings) __weak __ksym;
-
 #define MINOR_BITS 20
 
 static __always_inline struct known_file *find_known_file(struct inode *inode)
@@ -49,6 +40,14 @@ static __always_inline void grant_static_program(__u32 pid, __u32 execs)
     if (bpf_map_lookup_elem(&static_programs, &key))
         bpf_map_update_elem(&grants, &pid, &grant, BPF_ANY);
 }
+
+/* The loader tries the object that has this on a whole node. Another is needed, since libbpf may
+ * refuse an object for naming a function that the kernel lacks. */
+#ifdef WITH_INSPECTION
+extern int bpf_iter_task_vma_new(struct bpf_iter_task_vma *mappings, struct task_struct *task,
+                                 __u64 address) __ksym;
+extern struct vm_area_struct *bpf_iter_task_vma_next(struct bpf_iter_task_vma *mappings) __ksym;
+extern void bpf_iter_task_vma_destroy(struct bpf_iter_task_vma *mappings) __ksym;
 
 static __always_inline bool is_safe_file(struct file *file)
 {
@@ -110,6 +109,10 @@ static __always_inline bool inspect(struct thread_state *thread, struct process_
     return safe;
 }
 
+#else
+#define inspect(thread, process, pages) false
+#endif
+
 __noinline int ask_for_vetting(__u32 pid)
 {
     send_routine_event(EVENT_UNVETTED, pid, 0, 0);
@@ -127,8 +130,11 @@ __noinline int refresh_grant(__u32 pages)
     thread->grants_version = control.grants_version;
     struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
     struct grant *grant = bpf_map_lookup_elem(&grants, &pid);
-    thread->granted_pages =
-        process && grant && grant->execs == process->execs ? grant->code_pages : 0;
+    __u32 granted = process && grant && grant->execs == process->execs ? grant->code_pages : 0;
+
+    if (thread->granted_pages && !granted)
+        thread->examined_pages = 0;
+    thread->granted_pages = granted;
     if (!process || pages == thread->granted_pages || pages == thread->examined_pages)
         return 0;
     thread->examined_pages = pages;
@@ -136,7 +142,7 @@ __noinline int refresh_grant(__u32 pages)
     bool has_turns = process->inspections <= MAX_INSPECTIONS;
     process->inspections += has_turns;
     /* The loader does not hear of mappings that go, and on a whole node may put off the rest. */
-    if (may_inspect && inspect(thread, process, pages))
+    if (inspect(thread, process, pages))
         thread->granted_pages = pages;
     else if (pages < thread->granted_pages || (control.whole_node && has_turns))
         ask_for_vetting(pid);
@@ -161,4 +167,31 @@ static __always_inline bool may_have_uretprobe(struct thread_state *thread, bool
     if (pages != thread->granted_pages || thread->grants_version != control.grants_version)
         refresh_grant(pages);
     return pages == thread->granted_pages;
+}
+
+/* Code can be replaced by other code of the same size, and on a whole node the loader may not hear
+ * of that until its next batch. So there, a grant ends when the process sets out to change its
+ * mappings while its code has another size. Some kernels have a pointer where others say whether
+ * the lock is for writing, which does no harm. */
+SEC("raw_tp/mmap_lock_start_locking")
+int on_remap(struct bpf_raw_tracepoint_args *context)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct mm_struct *mm = task->mm;
+
+    if (!context->args[1] || !mm || (__u64)mm != context->args[0])
+        return 0;
+
+    __u32 pid = visible_pid(task);
+    struct grant *grant = bpf_map_lookup_elem(&grants, &pid);
+    if (!grant || grant->code_pages == mm->exec_vm - (mm->uprobes_state.xol_area != NULL) ||
+        bpf_map_delete_elem(&grants, &pid))
+        return 0;
+    __sync_fetch_and_add(&control.grants_version, 1);
+
+    /* It must be able to ask for another. */
+    struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
+    if (process && process->inspections > MAX_INSPECTIONS)
+        process->inspections = MAX_INSPECTIONS;
+    return 0;
 }

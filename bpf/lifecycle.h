@@ -66,7 +66,7 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
     __u32 parent_pid = visible_pid(current_task()), pid = visible_pid(child);
     struct process_state *parent = bpf_map_lookup_elem(&processes, &parent_pid);
     if (pid && (control.whole_node ? is_on_node(child) : parent != NULL))
-        admit((__u64)child, parent ? parent_pid : 0, parent ? parent->execs : 0);
+        admit((__u64)child, parent ? parent_pid : 0);
     return 0;
 }
 
@@ -102,7 +102,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
     struct process_state *process = bpf_map_lookup_elem(&processes, &pid);
     bool on_node = is_on_node(current_task());
     if (!process && on_node && pid)
-        admit((__u64)current_task(), 0, 0);
+        admit((__u64)current_task(), 0);
     if (!process)
         return 0;
     if (control.whole_node && !on_node) {

@@ -34,12 +34,17 @@ static __always_inline __u32 uid_of(struct task_struct *task)
 }
 
 /* Adds a process to the scope. `parent` is 0 unless it was just forked from one of the scope. */
-__noinline int admit(__u64 task_address, __u32 parent, __u32 execs)
+__noinline int admit(__u64 task_address, __u32 parent)
 {
     struct task_struct *task = (struct task_struct *)task_address, *current = current_task();
-    struct process_state process = {.execs = execs, .uid = uid_of(task)};
+    const struct process_state *inherited = bpf_map_lookup_elem(&processes, &parent);
+    struct process_state process = {.uid = uid_of(task), .owes_environment = control.whole_node};
     __u32 pid = visible_pid(task);
 
+    if (inherited) {
+        process.execs = inherited->execs;
+        process.owes_environment = inherited->owes_environment;
+    }
     if (bpf_map_update_elem(&processes, &pid, &process, BPF_ANY)) {
         __sync_fetch_and_add(&control.lost_processes, 1);
         return 0;
@@ -58,7 +63,11 @@ __noinline int admit(__u64 task_address, __u32 parent, __u32 execs)
     event->parent = parent;
     event->uid = process.uid;
     event->in_other_cgroup = BPF_CORE_READ(task, cgroups) != BPF_CORE_READ(current, cgroups);
-    submit_news(event);
+    /* Only /proc tells that cgroup, and only while the process lives. */
+    if (!parent || event->in_other_cgroup)
+        submit_urgent(event);
+    else
+        submit_news(event);
     return 0;
 }
 
@@ -74,7 +83,7 @@ int on_move(struct bpf_raw_tracepoint_args *context)
     if (level < 0 || !pid || has_ended() || BPF_CORE_READ(task, flags) & PF_EXITING)
         return 0;
     if (!bpf_map_lookup_elem(&processes, &pid)) {
-        admit((__u64)task, 0, 0);
+        admit((__u64)task, 0);
         __sync_fetch_and_add(&control.scope_version, 1);
     }
 

@@ -146,9 +146,9 @@ int on_tick(struct bpf_perf_event_data *context)
     if (mark_left_calls(in_kernel ? 0 : REGS_SP(&regs)) && !control.sample_timed_calls)
         return 0;
 
-    struct sample_head head = {thread->summary.id,  in_kernel,      weight,
-                               REGS_IP(&regs),      REGS_SP(&regs), REGS_FP(&regs),
-                               trampoline_address()};
+    struct sample_head head = {
+        thread->summary.id, in_kernel,      bpf_ktime_get_ns(), weight,
+        REGS_IP(&regs),     REGS_SP(&regs), REGS_FP(&regs),     trampoline_address()};
     __u64 wanted = pages_wanted(thread, head.sp);
     __u64 copied = wanted <= SAMPLE_FEW_PAGES ? send_sample(thread, &head, SAMPLE_FEW_PAGES, wanted)
                    : wanted <= SAMPLE_SOME_PAGES

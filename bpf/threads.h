@@ -91,7 +91,10 @@ __noinline int send_environment_piece(__u32 pid, __u32 offset)
     __u64 start = BPF_CORE_READ(task, mm, env_start);
     __u64 total = BPF_CORE_READ(task, mm, env_end) - start, size = total - offset;
 
-    if (total <= offset || total > MAX_ENVIRONMENT_PIECES * (__u64)ENVIRONMENT_PIECE)
+    /* The ranks of a job start together, and must leave the ring's room to news that has no other
+     * way. */
+    if (total <= offset || total > MAX_ENVIRONMENT_PIECES * (__u64)ENVIRONMENT_PIECE ||
+        bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) + size > EVENT_RING_BYTES / 4)
         return false;
 
     struct environment_event *piece = new_long_event(EVENT_ENVIRONMENT, pid, sizeof(*piece));

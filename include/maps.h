@@ -137,7 +137,7 @@ struct process_state {
     __u32 uid;
     __u32 execs;
     __u8 before_exec;      /* the command that we start: ignored until it is the command */
-    __u8 owes_environment; /* on a whole node, from an exec to its first hit */
+    __u8 owes_environment; /* on a whole node, until the first hit of its program */
     __u16 inspections;     /* of its mappings by the BPF side, since its latest exec */
 };
 
@@ -449,7 +449,7 @@ struct sample_frame {
 struct sample_head {
     struct thread_id thread;
     __u32 in_kernel;
-    __u64 weight_ns;
+    __u64 time_ns, weight_ns;
     __u64 ip, sp, fp, trampoline;
 };
 

@@ -23,8 +23,8 @@ sanitized-unit-tests:
 
 lint: export LINT_C_FLAGS = $(WARNINGS) $(INCLUDES) -Itests/unit \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
-lint: export LINT_BPF_FLAGS = $(BPF_FLAGS)
-lint: $(BUILD)/gen/peak.skel.h $(GROUP_LISTS)
+lint: export LINT_BPF_FLAGS = $(BPF_FLAGS) -DWITH_INSPECTION
+lint: $(BUILD)/gen/peak.skel.h $(BUILD)/gen/inspecting.skel.h $(GROUP_LISTS)
 	@tools/lint $(FILES)
 
 fuzz:

@@ -15,6 +15,8 @@
 #define MAX_SAMPLES_A_DRAIN 256
 
 struct attributor {
+    struct sample *held; /* out of the ring, but later than `until_ns`; or NULL */
+    uint64_t until_ns;
     struct scope *scope;
     struct ring_buffer *ring;
     uint64_t count, drain_until;
@@ -322,16 +324,14 @@ static void credit(struct reading *reading)
             sample->head.weight_ns);
 }
 
-static int on_sample(void *context, void *data, size_t size)
+static void take_sample(struct attributor *attributor, const struct sample *sample)
 {
-    struct attributor *attributor = context;
     struct reading reading;
 
-    (void)size;
     attributor->count++;
     reading.attributor = attributor;
     reading.scope = attributor->scope;
-    reading.sample = data;
+    reading.sample = sample;
     reading.process = scope__find(attributor->scope, reading.sample->head.thread.pid);
     reading.count = 0;
     reading.library = NULL;
@@ -340,6 +340,19 @@ static int on_sample(void *context, void *data, size_t size)
         add_unwound_calls(&reading, add_timed_calls(&reading, attributor->stack));
         credit(&reading);
     }
+}
+
+/* A negative result ends the reading, and the sample still leaves the ring. */
+static int on_sample(void *context, void *data, size_t size)
+{
+    struct attributor *attributor = context;
+    const struct sample *sample = data;
+
+    if (sample->head.time_ns > attributor->until_ns) {
+        attributor->held = g_memdup2(sample, size);
+        return -EAGAIN;
+    }
+    take_sample(attributor, sample);
     return attributor->count < attributor->drain_until ? 0 : -EAGAIN;
 }
 
@@ -364,11 +377,18 @@ void attributor__free(struct attributor *attributor)
         return;
     ring_buffer__free(attributor->ring);
     g_hash_table_unref(attributor->seen_callees);
+    g_free(attributor->held);
     g_free(attributor);
 }
 
-void attributor__drain(struct attributor *attributor)
+void attributor__drain(struct attributor *attributor, uint64_t until_ns)
 {
+    if (attributor->held && attributor->held->head.time_ns > until_ns)
+        return;
+    if (attributor->held)
+        take_sample(attributor, attributor->held);
+    g_clear_pointer(&attributor->held, g_free);
+    attributor->until_ns = until_ns;
     attributor->drain_until = attributor->count + MAX_SAMPLES_A_DRAIN;
     ring_buffer__consume(attributor->ring);
 }

@@ -89,6 +89,14 @@ static bool add_tracer(struct capture *capture, GError **error)
     return capture->tracer;
 }
 
+/* Returns whether the news may wait. A trace's records cannot wait for that of their process. */
+static bool prepare_for_batches(struct capture *capture)
+{
+    return capture->options.whole_node &&
+           (!needs_grants(capture) || kernel__guard_grants(capture->kernel)) &&
+           !capture->options.trace_mib;
+}
+
 static bool assemble(struct capture *capture, GError **error)
 {
     const struct capture_options *options = &capture->options;
@@ -102,7 +110,7 @@ static bool assemble(struct capture *capture, GError **error)
     capture->scope = scope__new(&collector, options->returns);
     capture->live = live__new(capture->scope);
     capture->slicer = slicer__new(capture->scope);
-    if (!(capture->feed = feed__new(capture->kernel, options->whole_node, error)) ||
+    if (!(capture->feed = feed__new(capture->kernel, prepare_for_batches(capture), error)) ||
         !(capture->attributor = attributor__new(capture->scope, error)) ||
         !(capture->sampler = sampler__new(
               capture->kernel, (overhead ?: DEFAULT_OVERHEAD_PERCENT / 100) * SAMPLE_SHARE, error)))
@@ -232,7 +240,7 @@ struct snapshot *capture__snapshot(struct capture *capture)
 
     g_clear_pointer(&capture->slicer, slicer__free);
     capture__read_feed(capture);
-    attributor__drain(capture->attributor);
+    attributor__drain(capture->attributor, UINT64_MAX);
     capture->run->sample_ns = sampler__longest_period_ns(capture->sampler);
     capture->run->costs.loader_cpu_ns = clock__read(CLOCK_PROCESS_CPUTIME_ID);
 
@@ -277,7 +285,7 @@ struct profile *capture__finish(struct capture *capture, unsigned *routines)
     priority__restore(&capture->priority);
 
     capture__read_feed(capture);
-    attributor__drain(capture->attributor);
+    attributor__drain(capture->attributor, UINT64_MAX);
     tracer__drain(capture->tracer);
     ending__collect(scope, left_calls, end_ns);
     tracer__finish(capture->tracer);

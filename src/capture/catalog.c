@@ -194,6 +194,11 @@ static struct file *find_twin(const struct catalog *catalog, int fd, const struc
     return NULL;
 }
 
+static char *inode_key(const struct stat *status)
+{
+    return g_strdup_printf("%lx %lx", status->st_dev, status->st_ino);
+}
+
 static struct file *adopt(struct catalog *catalog, int fd, const char *path, const char *root,
                           uint32_t owner)
 {
@@ -201,7 +206,7 @@ static struct file *adopt(struct catalog *catalog, int fd, const char *path, con
 
     fstat(fd, &status);
 
-    g_autofree char *key = g_strdup_printf("%lx %lx", status.st_dev, status.st_ino);
+    g_autofree char *key = inode_key(&status);
     struct file *file =
         take_if_unchanged(g_hash_table_lookup(catalog->by_inode, key), UINT64_MAX, owner)
             ?: find_twin(catalog, fd, &status);
@@ -271,9 +276,11 @@ void catalog__close(struct catalog *catalog, struct file *file)
 {
     if (file->fd < 0)
         return;
-    if (catalog->listener.on_close)
-        catalog->listener.on_close(catalog->listener.context, file);
     catalog__forget(catalog, file);
+
+    g_autofree char *key = inode_key(&file->identity);
+    if (catalog->listener.on_close && !g_hash_table_contains(catalog->by_inode, key))
+        catalog->listener.on_close(catalog->listener.context, file);
     g_clear_pointer(&file->binary, binary__close);
     close(file->fd);
     file->fd = -1;

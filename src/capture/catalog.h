@@ -84,6 +84,7 @@ struct catalog;
 
 struct catalog_listener {
     void (*on_open)(void *context, const struct file *file); /* once it has been read */
+    /* Not for a file that has been read again, under a new entry. */
     void (*on_close)(void *context, const struct file *file);
     /* A file with routines is about to be freed, and its probes' numbers with it. */
     void (*on_drop)(void *context, const struct file *file);

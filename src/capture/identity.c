@@ -3,12 +3,19 @@
 #include "procs/labels.h"
 #include "procs/users.h"
 
+/* A second reading can only add, since a program may have written over its environment. */
 static void take_labels(struct tracked *process, char **environment)
 {
+    int rank = labels__rank(environment);
+    char *job = labels__job(environment);
+
+    if (!process->labelled || rank >= 0)
+        process->record->rank = rank;
+    if (!process->labelled || job) {
+        g_free(process->claimed_job);
+        process->claimed_job = job;
+    }
     process->labelled = true;
-    process->record->rank = labels__rank(environment);
-    g_free(process->claimed_job);
-    process->claimed_job = labels__job(environment);
 }
 
 static bool read_environment(struct tracked *process)

@@ -9,6 +9,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
+#include <inspecting.skel.h>
 #include <peak.skel.h>
 #include <unistd.h>
 
@@ -133,21 +134,32 @@ static void configure_node(struct peak_bpf *object)
 }
 
 /* NULL sets errno, here and in the other functions that load. */
-static struct peak_bpf *load_or_destroy(struct peak_bpf *object)
+static struct peak_bpf *keep_unless(int failure, struct peak_bpf *object)
 {
-    int result = peak_bpf__load(object);
-
-    if (!result)
+    if (!failure)
         return object;
     peak_bpf__destroy(object);
-    errno = -result;
+    errno = -failure;
     return NULL;
+}
+
+/* It has the same maps, programs and variables, so one skeleton fits both. */
+static struct peak_bpf *open_with_inspection(void)
+{
+    struct peak_bpf *object = calloc(1, sizeof(*object));
+    int result = object ? peak_bpf__create_skeleton(object) : -ENOMEM;
+
+    if (!result) {
+        object->skeleton->data = inspecting_bpf__elf_bytes(&object->skeleton->data_sz);
+        result = bpf_object__open_skeleton(object->skeleton, NULL);
+    }
+    return keep_unless(result, object);
 }
 
 static struct peak_bpf *load_object(const struct kernel_options *options, enum backend backend,
                                     bool may_inspect)
 {
-    struct peak_bpf *object = peak_bpf__open();
+    struct peak_bpf *object = may_inspect ? open_with_inspection() : peak_bpf__open();
 
     if (!object)
         return NULL;
@@ -155,10 +167,11 @@ static struct peak_bpf *load_object(const struct kernel_options *options, enum b
     configure_sizes(object, options->rows);
     tracer__configure(object, options->with_trace);
     mpi__configure(object, options->with_mpi, options->rows);
-    object->rodata->may_inspect = may_inspect;
+    bpf_program__set_autoload(object->progs.on_remap,
+                              options->whole_node && backend == BACKEND_SESSION);
     if (options->whole_node)
         configure_node(object);
-    return load_or_destroy(object);
+    return keep_unless(peak_bpf__load(object), object);
 }
 
 struct kernel *kernel__load(const struct kernel_options *options, GError **error)
@@ -216,11 +229,7 @@ static struct peak_bpf *load_annex(const struct peak_bpf *object)
         shared = bpf_object__next_map(object->obj, shared);
         result = bpf_map__reuse_fd(map, bpf_map__fd(shared));
     }
-    if (!result)
-        return load_or_destroy(annex);
-    peak_bpf__destroy(annex);
-    errno = -result;
-    return NULL;
+    return keep_unless(result ?: peak_bpf__load(annex), annex);
 }
 
 int kernel__entry_program(struct kernel *kernel)
@@ -252,6 +261,18 @@ bool kernel__follow_cgroups(struct kernel *kernel, GError **error)
 
     return (object->links.on_move = bpf_program__attach(object->progs.on_move)) ||
            error__fail(error, "cannot attach to the tracepoint of cgroups: %s", g_strerror(errno));
+}
+
+bool kernel__guard_grants(struct kernel *kernel)
+{
+    struct peak_bpf *object = kernel->object;
+
+    return (object->links.on_remap = bpf_program__attach(object->progs.on_remap));
+}
+
+void kernel__renew_grants(struct kernel *kernel)
+{
+    __atomic_add_fetch(&kernel->control->grants_version, 1, __ATOMIC_SEQ_CST);
 }
 
 struct kill_switch kernel__read_switch(const struct kernel *kernel)

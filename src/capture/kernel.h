@@ -48,6 +48,13 @@ bool kernel__follow_processes(struct kernel *kernel, GError **error);
 /* And from now on, moves between cgroups. */
 bool kernel__follow_cgroups(struct kernel *kernel, GError **error);
 
+/* On a whole node with sessions: from now on a grant ends with any change to its process's code.
+ * False if the kernel cannot tell. */
+bool kernel__guard_grants(struct kernel *kernel);
+
+/* Has every thread look up its grant again. */
+void kernel__renew_grants(struct kernel *kernel);
+
 struct kill_switch kernel__read_switch(const struct kernel *kernel);
 void kernel__set_switch(struct kernel *kernel, enum switch_state state);
 

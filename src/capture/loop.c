@@ -36,7 +36,7 @@ static void on_event(void *context, const struct event *event)
     case EVENT_EXEC:
     case EVENT_EXIT:
         /* Its last samples need the mappings and the record that are about to go. */
-        attributor__drain(capture->attributor);
+        attributor__drain(capture->attributor, event->time_ns);
         tracer__drain(capture->tracer);
         /* fall through */
     case EVENT_FORK:
@@ -206,7 +206,7 @@ int capture__work(struct capture *capture)
 
     bool more = advance(capture);
     if (!probes__pending(capture->scope->probes))
-        attributor__drain(capture->attributor);
+        attributor__drain(capture->attributor, UINT64_MAX);
     more |= tracer__read_some(capture->tracer);
     sampler__idle(capture->sampler, is_idle(capture));
     sampler__adapt(capture->sampler, attributor__samples(capture->attributor));

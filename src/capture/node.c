@@ -84,7 +84,7 @@ void node__judge(const struct node *node, struct tracked *process)
     bpf_map_update_elem(kernel->maps.standings, &process->pid, &standing, BPF_ANY);
     if (process->excluded) {
         bpf_map_delete_elem(kernel->maps.grants, &process->pid);
-        kernel->control->grants_version++;
+        kernel__renew_grants(kernel);
     }
     if (changes)
         __atomic_add_fetch(&kernel->control->scope_version, 1, __ATOMIC_SEQ_CST);

@@ -55,7 +55,7 @@ static bool check_hazards(struct scope *scope, struct tracked *process)
     if (!hazard)
         return true;
     if (!bpf_map_delete_elem(scope->collector.kernel->maps.grants, &process->pid))
-        scope->collector.kernel->control->grants_version++;
+        kernel__renew_grants(scope->collector.kernel);
     for (unsigned i = 0; i < process->uses->len; i++) {
         struct file *file = use_at(process, i)->file;
 

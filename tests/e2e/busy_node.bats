@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
-# A node whose processes come faster than the profiler attends to them. A frozen profiler stands for
-# the wait until its next batch.
+# A node so busy that the profiler reads its news in batches. Freezing the profiler puts all that a
+# job does into one batch.
 
 load common
 load hazards
 load node
 
 BARE=$HAZARDS/bare
+PATH=$PATH:/usr/sbin
 
 setup() {
     [ "$(id -u)" = 0 ] || skip "needs root"
@@ -22,11 +23,25 @@ hold() {
     reached "$1"
 }
 
-# watch_node OPTION...: beside processes that have made the libraries, $JOB and $BARE known.
+# watch_node OPTION...: beside processes that have made the libraries, $JOB and $BARE known, and
+# one that keeps forking.
 watch_node() {
     hold known "$JOB" load=liblapack.so.3
     hold bare "$BARE" load=libstdc++.so.6
     attach -a --cgroup "$CGROUP" -t ddot_,dgemm_,dgesv_ "$@"
+    # shellcheck disable=SC2016
+    start_in_cgroup crowd bash -c 'mkfifo never; while :; do
+        (:); [ -e crowded ] && pause=0.05 || pause=0.0005; read -rt $pause <>never; done'
+    disown
+    eventually is_batching
+    : >crowded
+}
+
+is_batching() {
+    local id
+    for id in $(bpf_objects "$PROFILER" | sed -n 's/^map //p'); do
+        [[ $(bpftool map show id "$id") != *.bss* ]] || bpftool map dump id "$id" | grep -q '"batching": 1' || return
+    done
 }
 
 stop_watching() {
@@ -47,17 +62,15 @@ job_has() {
         (map(.calls) | add) == $3 and (map(.timed_calls) | add) == $4"
 }
 
-# Each fork, and each exit, is news that the profiler wakes for until it has no allowance left.
-start_crowd() {
-    # shellcheck disable=SC2016
-    start_in_cgroup crowd bash -c 'mkfifo never; for ((i = 0; ; i++)); do
-        (:); read -rt 0.001 <>never; ((i != 1500)) || : >crowded; done'
-    disown
-    eventually test -e crowded
+# fstat does not tell the files that the kernel maps on these.
+needs_inspection() {
+    needs_sessions
+    ! stat -fLc %T . "$JOB" "$LIBDIR/libc.so.6" | grep -qE 'overlay|btrfs' ||
+        skip "the kernel side knows no file on this file system"
 }
 
 @test "a program made of known files is timed from its first call" {
-    needs_sessions
+    needs_inspection
     watch_node --exact
     unattended "$JOB" dot=3 load=liblapack.so.3 gemm=2
     stop_watching
@@ -66,7 +79,7 @@ start_crowd() {
 }
 
 @test "one with a known hazard gets no uretprobe" {
-    needs_sessions
+    needs_inspection
     hold hazard "$BARE" load="$HAZARDS/xerbla.so"
     watch_node --exact
     unattended "$BARE" load=libblas.so.3 dot=3 load="$HAZARDS/xerbla.so" xerbla=throw xerbla=swap
@@ -76,7 +89,7 @@ start_crowd() {
 }
 
 @test "nor does one with an unknown file" {
-    needs_sessions
+    needs_inspection
     watch_node --exact
     unattended "$BARE" load=libblas.so.3 dot=3 load="$HAZARDS/xerbla.so" xerbla=throw xerbla=swap
     grep -q '^caught 10,' out
@@ -85,14 +98,20 @@ start_crowd() {
     job_has 1 dgesv_ 40 0
 }
 
+# A library with the size and the code of xerbla.so, but none of its signs of unwinding.
+make_harmless_twin() {
+    sed 's/xerbla_/xerblo_/g; s/swapcontext/getpriority/g' "$HAZARDS/xerbla.so" >"$1"
+    touch -d yesterday "$1"
+}
+
 write_over_and_throw() {
     cat "$HAZARDS/xerbla.so" >plugin.so
     in_cgroup "$(slurm_job 1)" "$BARE" load=./plugin.so xerbla=throw >out
 }
 
 @test "nor one with a known file that has been written over" {
-    needs_sessions
-    cp "$LIBDIR/libm.so.6" plugin.so
+    needs_inspection
+    make_harmless_twin plugin.so
     hold plugin "$BARE" load=./plugin.so
     watch_node --exact
     while_frozen "$PROFILER" write_over_and_throw
@@ -101,8 +120,19 @@ write_over_and_throw() {
     job_has 1 dgesv_ 20 0
 }
 
+@test "nor one that replaces a library by a hazard of the same size" {
+    needs_inspection
+    make_harmless_twin twin.so
+    hold twin "$BARE" load=./twin.so
+    watch_node --exact
+    unattended "$BARE" load=liblapack.so.3 load=libstdc++.so.6 load=./twin.so dot=3 \
+        unload load="$HAZARDS/xerbla.so" dot=4
+    stop_watching
+    job_has 1 ddot_ 7 3
+}
+
 @test "nor one that may yet turn out to be excluded" {
-    needs_sessions
+    needs_inspection
     watch_node --exact --exclude-job 2
     unattended "$JOB" dot=3
     stop_watching
@@ -116,6 +146,33 @@ write_over_and_throw() {
     while_frozen "$PROFILER" in_cgroup other env FILLER="$filler" SLURM_JOB_ID=77 PMI_RANK=3 "$JOB" dot=3
     stop_watching
     check '[.processes[] | select(.routines != []) | [.job, .rank]] == [["77", 3]]'
+}
+
+@test "so does the worker of one that makes no call itself" {
+    watch_node --exact
+    while_frozen "$PROFILER" in_cgroup other env SLURM_JOB_ID=77 "$JOB" fork dot=3
+    stop_watching
+    check '[.processes[] | select(.routines != []) | .job] == ["77"]'
+}
+
+start_ranks() {
+    local filler
+    printf -v filler '%30000s' ''
+    in_cgroup "$(slurm_job 1)" env FILLER="$filler" sh -c "for _ in \$(seq 64); do $JOB dot=1; done"
+}
+
+@test "many long environments at once crowd out no other news" {
+    watch_node --exact
+    while_frozen "$PROFILER" start_ranks
+    stop_watching
+    counted ddot_ 64
+}
+
+@test "the samples of a process count, though others ended before its start was read" {
+    watch_node --returns none
+    while_frozen "$PROFILER" in_cgroup "$(slurm_job 1)" sh -c "$JOB dot=1; $JOB gemm=100"
+    stop_watching
+    check 'row("dgemm_").total_s > 0'
 }
 
 @test "a container's libraries are read through the parent of a process that has ended" {
@@ -138,7 +195,6 @@ write_over_and_throw() {
 
 @test "in batches, short processes are counted, a new library is found and a hot routine is shed" {
     watch_node
-    start_crowd
     for _ in $(seq 10); do
         in_cgroup "$(slurm_job 1)" "$JOB" gemm=1
     done
@@ -155,4 +211,6 @@ write_over_and_throw() {
     stop_watching
     check '[.processes[] | select(.job == "1") | .routines[] | [.calls, .complete]] == [range(10) | [1, true]]'
     check '.processes[] | select(.job == "2") | .routines[0] | .calls > 0 and .calls < 1000000'
+    # As there would be if the request had waited for the batch.
+    check 'all(.processes[].gaps[]; .reason != "suspended")'
 }

@@ -98,6 +98,11 @@ STEP(load)
     libraries[library_count++] = library;
 }
 
+STEP(unload)
+{
+    require(library_count > 0 && !dlclose(libraries[--library_count]), "a library to close");
+}
+
 /* Adds the pid to NAME.reached, and says whether NAME.go has appeared. */
 static int is_released(const char *name, int first)
 {
