@@ -182,7 +182,8 @@ int on_remap(struct bpf_raw_tracepoint_args *context)
     if (!context->args[1] || !mm || (__u64)mm != context->args[0])
         return 0;
 
-    __u32 pid = visible_pid(task);
+    /* Every mmap on the node comes here. */
+    __u32 pid = control.pid_namespace == PROC_PID_INIT_INO ? task->tgid : visible_pid(task);
     struct grant *grant = bpf_map_lookup_elem(&grants, &pid);
     if (!grant || grant->code_pages == mm->exec_vm - (mm->uprobes_state.xol_area != NULL) ||
         bpf_map_delete_elem(&grants, &pid))

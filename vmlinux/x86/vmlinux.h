@@ -41,6 +41,8 @@ enum {
     PAGE_SIZE = 4096,
 };
 
+#define PROC_PID_INIT_INO 0xeffffffcU /* the first pid namespace */
+
 struct pt_regs {
     __u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax;
     __u64 ip, cs, flags, sp, ss;
