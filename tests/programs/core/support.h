@@ -1,4 +1,4 @@
-/* What the programs in this folder share. */
+/* What the programs here, and in budget and sizes, share. */
 #pragma once
 
 #include <dlfcn.h>

@@ -134,12 +134,9 @@ static void take(const char *step)
     } else if (strncmp(step, "lib=", strlen("lib=")) == 0) {
         require(dlopen(value, RTLD_NOW | RTLD_GLOBAL), value);
     } else if (strncmp(step, "write=", strlen("write=")) == 0) {
-        FILE *file = fopen(value, "w");
-
-        require(file && !fclose(file), value);
+        write_pid(value);
     } else if (strncmp(step, "await=", strlen("await=")) == 0) {
-        while (access(value, F_OK))
-            usleep(5000);
+        await(value);
     } else {
         for (long i = 1; i <= (*rest == '*' ? count : 1); i++)
             call(rest + (*rest == '*'), i);

@@ -1,5 +1,6 @@
 #include "pair.h"
 
+#include "capture/features.h"
 #include "capture/link_multi.h"
 
 #include <bpf/bpf.h>
@@ -12,7 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define ATTACH_UPROBE_SESSION 57
 #define OWN_FILE "/proc/self/exe"
 
 __asm__(".pushsection .text\n"
