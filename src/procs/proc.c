@@ -37,14 +37,22 @@ static GString *read_entry(int id, const char *name)
     return text;
 }
 
-static long long status_field(const GString *status, const char *field)
+/* The rest of the text, from the value on; NULL if there is no such field. */
+static const char *find_field(const GString *status, const char *field)
 {
     char label[32];
 
     /* The kernel escapes a newline in the process's name, so a name cannot forge a field. */
     snprintf(label, sizeof(label), "\n%s:", field);
     const char *line = status ? strstr(status->str, label) : NULL;
-    return line ? strtoll(line + strlen(label), NULL, 10) : -1;
+    return line ? line + strlen(label) : NULL;
+}
+
+static long long status_field(const GString *status, const char *field)
+{
+    const char *value = find_field(status, field);
+
+    return value ? strtoll(value, NULL, 10) : -1;
 }
 
 bool proc__is_ours(void)
@@ -66,6 +74,20 @@ long long proc__status(int id, const char *field)
     g_autoptr(GString) status = read_entry(id, "status");
 
     return status_field(status, field);
+}
+
+GArray *proc__groups(int tid)
+{
+    g_autoptr(GString) status = read_entry(tid, "status");
+    char *rest = (char *)find_field(status, "Groups");
+    GArray *groups = rest ? g_array_new(FALSE, FALSE, sizeof(gid_t)) : NULL;
+
+    while (rest && g_ascii_isdigit(rest[strspn(rest, " \t")])) {
+        gid_t group = strtoul(rest, &rest, 10);
+
+        g_array_append_val(groups, group);
+    }
+    return groups;
 }
 
 uint64_t proc__code_pages(int tid)

@@ -75,3 +75,6 @@ char **proc__split_strings(const char *text, size_t size);
 
 /* Ours, as exec was given it. The caller owns it; NULL if it cannot be learnt. */
 char **proc__first_environment(void);
+
+/* Its supplementary groups (gid_t), which the caller owns; NULL if it has ended. */
+GArray *proc__groups(int tid);

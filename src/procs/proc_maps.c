@@ -10,6 +10,7 @@
 #include <sys/fsuid.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -91,6 +92,12 @@ bool proc__share_pages(int fd, int other)
     return same;
 }
 
+/* glibc's setgroups would change those of every thread. */
+static bool set_thread_groups(const GArray *groups)
+{
+    return !syscall(SYS_setgroups, groups->len, groups->data);
+}
+
 /* Root has no rights on a file system that squashes it, but the process's owner has. */
 static int open_as_anyone(const char *path, int tid)
 {
@@ -103,10 +110,16 @@ static int open_as_anyone(const char *path, int tid)
     if (uid < 0 || gid < 0)
         return fd;
 
+    g_autoptr(GArray) groups = proc__groups(tid);
+    g_autoptr(GArray) own_groups = proc__groups(gettid());
+    bool has_groups = groups && own_groups && set_thread_groups(groups);
     int own_gid = setfsgid(gid), own_uid = setfsuid(uid);
+
     fd = descriptor__open_regular(path);
     setfsuid(own_uid);
     setfsgid(own_gid);
+    if (has_groups)
+        set_thread_groups(own_groups);
     return fd;
 }
 

@@ -121,6 +121,17 @@ overlay() {
     counted ddot_ 100
 }
 
+@test "or only one of the owner's groups, and none of root's" {
+    open_to_all
+    private_libraries "$BLAS"
+    chown -R 1:4711 lib
+    chmod -R o= lib
+    run_profiler_under setpriv --groups 0 --bounding-set '-dac_override,-dac_read_search'
+    start_job setpriv --reuid=65534 --regid=65534 --groups 7,4711 "$JOB" pause=start dot=100
+    watch_job --exact
+    counted ddot_ 100
+}
+
 @test "a FIFO in a library's place" {
     private_libraries "$BLAS"
     start_job "$JOB" pause=start dot=100
