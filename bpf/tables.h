@@ -56,6 +56,11 @@ static struct row blank_row;
 static struct caller blank_caller;
 static struct shape_entry blank_shape;
 
+static __always_inline struct task_struct *current_task(void)
+{
+    return (struct task_struct *)bpf_get_current_task();
+}
+
 static __always_inline struct kill_switch *the_switch(void)
 {
     __u32 zero = 0;

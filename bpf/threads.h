@@ -4,14 +4,10 @@
  * checks such a function once, however often it is called, but it can take no pointer to a map. */
 #pragma once
 
+#include "environment.h"
 #include "tables.h"
 
 #define MAX_NAMESPACE_DEPTH 8
-
-static __always_inline struct task_struct *current_task(void)
-{
-    return (struct task_struct *)bpf_get_current_task();
-}
 
 /* A task's id in the loader's pid namespace; 0 if it has none there. */
 __noinline int visible_id(__u64 task_address)
@@ -84,33 +80,6 @@ static __always_inline bool is_worth_sampling(void)
     return control.whole_node ? standing && !standing->excluded : process != NULL;
 }
 
-/* Returns whether there is more. */
-__noinline int send_environment_piece(__u32 pid, __u32 offset)
-{
-    struct task_struct *task = current_task();
-    __u64 start = BPF_CORE_READ(task, mm, env_start);
-    __u64 total = BPF_CORE_READ(task, mm, env_end) - start, size = total - offset;
-
-    /* The ranks of a job start together, and must leave the ring's room to news that has no other
-     * way. */
-    if (total <= offset || total > MAX_ENVIRONMENT_PIECES * (__u64)ENVIRONMENT_PIECE ||
-        bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) + size > EVENT_RING_BYTES / 4)
-        return false;
-
-    struct environment_event *piece = new_long_event(EVENT_ENVIRONMENT, pid, sizeof(*piece));
-    if (!piece)
-        return false;
-    /* The barrier keeps the bound where the verifier sees it. */
-    barrier_var(size);
-    if (size > ENVIRONMENT_PIECE)
-        size = ENVIRONMENT_PIECE;
-    piece->offset = offset;
-    piece->total = total;
-    piece->size = bpf_probe_read_user(piece->text, size, (void *)start + offset) ? 0 : size;
-    submit_news(piece);
-    return true;
-}
-
 __noinline int refresh_standing(void)
 {
     struct thread_state *thread = find_thread();
@@ -128,12 +97,10 @@ __noinline int refresh_standing(void)
         __sync_fetch_and_add(&process->threads, 1);
     thread->summary.in_scope = true;
     thread->muted = process->limited_ns || (standing && standing->excluded);
-    if (!process->owes_environment)
-        return 0;
-    process->owes_environment = false;
-    for (__u32 i = 0; !thread->muted && i < MAX_ENVIRONMENT_PIECES; i++)
-        if (!send_environment_piece(thread->summary.id.pid, i * ENVIRONMENT_PIECE))
-            break;
+    if (process->owes_environment && !thread->muted) {
+        process->owes_environment = false;
+        send_environment(thread->summary.id.pid);
+    }
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "capture/sizes.h"
 #include "capture/specimens.h"
 #include "procs/proc.h"
+#include "profile/amount.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -77,11 +78,6 @@ static uint64_t median(uint64_t *numbers, size_t count)
 {
     qsort(numbers, count, sizeof(*numbers), order__by_uint64);
     return numbers[count / 2];
-}
-
-static uint64_t excess(uint64_t larger, uint64_t smaller)
-{
-    return larger > smaller ? larger - smaller : 0;
 }
 
 static void place(struct kernel *kernel, GArray *placements, const GArray *mappings,
@@ -217,11 +213,12 @@ static struct probe_costs derive_costs(const struct measure *measures)
 
     return (struct probe_costs){
         .entry_ns = entry_ns,
-        .step_ns = excess(measures[STEPPED].call_ns, measures[EMULATED].call_ns),
-        .uretprobe_ns = excess(measures[EMULATED].call_ns, entry_ns),
-        .return_ns = excess(measures[RETURNING].call_ns, entry_ns),
-        .read_ns = excess(measures[SIZED].call_ns, measures[EMULATED].call_ns) / SPECIMEN_READS,
-        .change_ns = excess(measures[CHANGING].call_ns, measures[SIZED].call_ns),
+        .step_ns = amount__less(measures[STEPPED].call_ns, measures[EMULATED].call_ns),
+        .uretprobe_ns = amount__less(measures[EMULATED].call_ns, entry_ns),
+        .return_ns = amount__less(measures[RETURNING].call_ns, entry_ns),
+        .read_ns =
+            amount__less(measures[SIZED].call_ns, measures[EMULATED].call_ns) / SPECIMEN_READS,
+        .change_ns = amount__less(measures[CHANGING].call_ns, measures[SIZED].call_ns),
         .inside_uretprobe_ns = measures[EMULATED].inside_ns,
         .inside_return_ns = measures[RETURNING].inside_ns,
     };
@@ -251,7 +248,7 @@ bool calibrate(struct kernel *kernel, GError **error)
         measure_calls(kernel, own.state.summary.id, measures);
         control->costs = derive_costs(measures);
         control->costs.trampoline_ns =
-            MIN(excess(first_ns, measures[EMULATED].call_ns), LONGEST_TRAMPOLINE_NS);
+            MIN(amount__less(first_ns, measures[EMULATED].call_ns), LONGEST_TRAMPOLINE_NS);
         control->costs.sample_ns = measure_sample(kernel);
         control->seccomp_is_fatal = kernel->backend == BACKEND_SESSION && seccomp_is_fatal();
     }

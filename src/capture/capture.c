@@ -28,8 +28,8 @@ static bool load(struct capture *capture, GError **error)
     const struct capture_options *options = &capture->options;
     struct kernel *kernel = capture->kernel =
         kernel__load(&(struct kernel_options){options->backend, options->table_rows,
-                                              mpi__is_wanted(options->targets), options->whole_node,
-                                              options->trace_mib},
+                                              targets__may_select_mpi(options->targets),
+                                              options->whole_node, options->trace_mib},
                      error);
 
     if (!kernel)

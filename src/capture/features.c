@@ -14,12 +14,12 @@
 const char *const backend_names[] = {"auto", "session", "multi", "tracefs", NULL};
 
 /* A program that does nothing, as a descriptor or a negative errno. */
-static int load_empty_program(int attach_type)
+static int load_empty_program(int attach_type, uint32_t flags)
 {
     const struct bpf_insn code[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
                                     {.code = BPF_JMP | BPF_EXIT}};
-    struct bpf_prog_load_opts options = {.sz = sizeof(options),
-                                         .expected_attach_type = attach_type};
+    struct bpf_prog_load_opts options = {
+        .sz = sizeof(options), .expected_attach_type = attach_type, .prog_flags = flags};
 
     return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", code, G_N_ELEMENTS(code), &options);
 }
@@ -28,7 +28,7 @@ static int load_empty_program(int attach_type)
  * covers all threads also refuses a negative pid before that. */
 static bool has_link(int attach_type)
 {
-    int program = load_empty_program(attach_type);
+    int program = load_empty_program(attach_type, 0);
     uint64_t zero = 0;
     struct link_request request = {.path = "/", .offsets = &zero, .cookies = &zero, .count = 1};
 
@@ -55,6 +55,13 @@ enum backend features__best_backend(void)
         if (features__has_backend(backend))
             return backend;
     return BACKEND_AUTO;
+}
+
+bool features__has_sleeping_programs(void)
+{
+    int program = load_empty_program(0, BPF_F_SLEEPABLE);
+
+    return program >= 0 && !close(program);
 }
 
 /* Older kernels refuse a sampling program that has one, but only warn of other programs. */
@@ -121,7 +128,7 @@ bool features__check_lockdown(GError **error)
 
 bool features__check_bpf(GError **error)
 {
-    int program = load_empty_program(0);
+    int program = load_empty_program(0, 0);
 
     if (program >= 0)
         close(program);

@@ -36,3 +36,6 @@ bool features__has_capability(int capability);
 
 /* Whether tracing programs may use hash maps that take memory only as they fill. */
 bool features__has_growing_maps(void);
+
+/* Whether a uprobe's program may wait for a page, as it may from Linux 6.0. */
+bool features__has_sleeping_programs(void);

@@ -44,7 +44,7 @@ static void keep_move(struct feed *feed, const struct move_event *move)
 
     for (unsigned i = 0; i < move->levels && *rest; i++)
         rest = strchrnul(rest + 1, '/');
-    change.mapping.path = g_strdup(rest);
+    change.text = g_strdup(rest);
     g_array_append_val(feed->changes, change);
 }
 
@@ -53,7 +53,7 @@ static void keep_environment(struct feed *feed, const struct environment_event *
     struct change change = {piece->head.time_ns, CHANGE_ENVIRONMENT, piece->head.pid,
                             .piece = {piece->offset, piece->size, piece->total}};
 
-    change.mapping.path = g_memdup2(piece->text, piece->size);
+    change.text = g_memdup2(piece->text, piece->size);
     g_array_append_val(feed->changes, change);
 }
 
@@ -74,6 +74,7 @@ static int keep_event(void *context, void *data, size_t size)
 static void clear_change(void *change)
 {
     g_free(((struct change *)change)->mapping.path);
+    g_free(((struct change *)change)->text);
 }
 
 struct feed *feed__new(const struct kernel *kernel, bool may_batch, GError **error)

@@ -38,7 +38,7 @@ bool identity__add_piece(struct tracked *process, const struct change *change)
     if (!change->piece.offset)
         g_string_truncate(process->environment, 0);
     if (change->piece.offset == process->environment->len)
-        g_string_append_len(process->environment, change->mapping.path, change->piece.size);
+        g_string_append_len(process->environment, change->text, change->piece.size);
     if (process->environment->len != change->piece.total)
         return false;
 

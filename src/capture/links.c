@@ -1,5 +1,6 @@
 #include "capture/links.h"
 
+#include "base/descriptor.h"
 #include "capture/link_multi.h"
 #include "capture/link_tracefs.h"
 
@@ -27,7 +28,7 @@ static unsigned detaching;
 struct link *link__attach(struct kernel *kernel, int fd, const GArray *placements, int pid,
                           bool uretprobes)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *path = descriptor__path(fd);
     g_autofree uint64_t *offsets = g_new(uint64_t, placements->len);
     g_autofree uint64_t *cookies = g_new(uint64_t, placements->len);
     struct link_request request = {path, offsets, cookies, placements->len, pid};

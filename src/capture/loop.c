@@ -58,9 +58,9 @@ static void on_event(void *context, const struct event *event)
     default:
         break;
     }
-    if (event->kind == EVENT_EXEC && scope__find(capture->scope, event->pid))
-        mpi__on_event(capture->scope->collector.mpi, scope__find(capture->scope, event->pid),
-                      event);
+    if (event->kind == EVENT_EXEC)
+        mpi__on_exec(capture->scope->collector.mpi, scope__find(capture->scope, event->pid),
+                     event->process.execs);
     if (capture->budget)
         budget__on_event(capture->budget, event);
 }

@@ -11,29 +11,6 @@
 
 #define LONGEST_COMMAND 4096
 
-void mpi__configure(struct peak_bpf *object, bool wanted, uint32_t rows)
-{
-    uint32_t few = MAX(rows / 20, 16);
-
-    object->rodata->with_mpi = wanted;
-    if (!wanted)
-        return;
-    bpf_map__set_max_entries(object->maps.mpi_signatures, mpi_signatures__count());
-    bpf_map__set_max_entries(object->maps.mpi_processes, 2 * few);
-    bpf_map__set_max_entries(object->maps.mpi_callers, few);
-    bpf_map__set_max_entries(object->maps.mpi_regions, 4 * few);
-    bpf_map__set_max_entries(object->maps.mpi_requests, rows);
-    bpf_map__set_max_entries(object->maps.mpi_entries, 2 * rows);
-    bpf_map__set_max_entries(object->maps.mpi_pairs, rows);
-    /* One for each row, and one for each thread's pairs: it cannot fill up. */
-    bpf_map__set_max_entries(object->maps.mpi_overflow, rows + few);
-}
-
-bool mpi__is_wanted(const struct targets *targets)
-{
-    return targets__may_select_mpi(targets);
-}
-
 static void free_member(void *pointer)
 {
     struct mpi_member *member = pointer;
@@ -222,11 +199,11 @@ void mpi__on_gap(struct mpi *mpi, const struct family *family, bool open)
     update_epochs(mpi);
 }
 
-void mpi__on_event(struct mpi *mpi, struct tracked *process, const struct event *event)
+void mpi__on_exec(struct mpi *mpi, struct tracked *process, uint32_t execs)
 {
     const struct mpi_member *member = mpi && process ? mpi__member(mpi, process->pid) : NULL;
 
-    if (member && event->kind == EVENT_EXEC && member->execs != event->process.execs)
+    if (member && member->execs != execs)
         mpi__collect_member(mpi, &(struct harvest){.collector = mpi->collector,
                                                    .process = process,
                                                    .record = process->record});

@@ -5,12 +5,6 @@
 
 struct mpi;
 
-/* Before the programs load: sizes MPI's maps, which take no room unless they are `wanted`. */
-void mpi__configure(struct peak_bpf *object, bool wanted, uint32_t rows);
-
-/* Whether the targets can include MPI routines. */
-bool mpi__is_wanted(const struct targets *targets);
-
 struct mpi *mpi__new(struct collector *collector);
 void mpi__free(struct mpi *mpi);
 
@@ -25,8 +19,8 @@ void mpi__on_code(struct mpi *mpi, struct tracked *process);
  */
 void mpi__on_gap(struct mpi *mpi, const struct family *family, bool open);
 
-/* For each exec. */
-void mpi__on_event(struct mpi *mpi, struct tracked *process, const struct event *event);
+/* `process` may be NULL. */
+void mpi__on_exec(struct mpi *mpi, struct tracked *process, uint32_t execs);
 
 /* After the thread's rows; and after all the threads of a process. */
 void mpi__collect_thread(struct mpi *mpi, const struct harvest *harvest);

@@ -205,7 +205,7 @@ static void on_move(struct scope *scope, struct tracked *process, const struct c
 {
     bool was_excluded = process->excluded;
 
-    membership__move(&process->membership, change->hierarchy, change->mapping.path);
+    membership__move(&process->membership, change->hierarchy, change->text);
     if (!process->membership.job && !was_excluded)
         return;
     /* What it has been shown to have done cannot move to another job. */
@@ -253,7 +253,7 @@ void scope__on_change(struct scope *scope, const struct change *change)
             g_array_index(process->uses, struct use, i).loading = false;
     }
     if (change->tid == change->pid)
-        tracked__name(process, g_strdup(change->mapping.path), NULL);
+        tracked__name(process, g_strdup(change->text), NULL);
 }
 
 static void finish_process(struct scope *scope, struct tracked *process,

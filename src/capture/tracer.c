@@ -34,13 +34,6 @@ struct tracer {
     unsigned allowance;   /* of records, in this reading */
 };
 
-void tracer__configure(struct peak_bpf *object, bool wanted)
-{
-    object->rodata->with_trace = wanted;
-    if (!wanted)
-        bpf_map__set_max_entries(object->maps.trace_ring, getpagesize());
-}
-
 static struct peak_bpf *object_of(const struct tracer *tracer)
 {
     return tracer->scope->collector.kernel->object;

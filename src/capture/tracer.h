@@ -7,9 +7,6 @@
 
 struct tracer;
 
-/* Before the programs load. The ring takes one page unless the trace is `wanted`. */
-void tracer__configure(struct peak_bpf *object, bool wanted);
-
 /* NULL means an error. The other functions take NULL for a capture that has no trace. */
 struct tracer *tracer__new(struct scope *scope, uint32_t limit_mib, GError **error);
 void tracer__free(struct tracer *tracer);

@@ -156,7 +156,7 @@ static void decode(const struct perf_event_header *header, void *changes)
         };
     } else if (header->type == PERF_RECORD_COMM) {
         change.kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_RENAMED;
-        change.mapping.path = g_strdup(named->name);
+        change.text = g_strdup(named->name);
     } else {
         return;
     }

@@ -17,8 +17,9 @@ struct change {
     uint64_t time_ns;
     enum change_kind kind;
     int pid, tid;
-    struct code_mapping mapping; /* or in its path: the new name, the cgroup or the piece */
-    unsigned hierarchy;          /* of that cgroup */
+    struct code_mapping mapping;
+    char *text;         /* the new name, the cgroup or the piece */
+    unsigned hierarchy; /* of that cgroup */
     struct {
         uint32_t offset, size, total;
     } piece;
@@ -35,5 +36,5 @@ int mapwatch__fd(const struct mapwatch *watch);
 /* Readable when there are so many that they must be read soon. */
 int mapwatch__filling_fd(const struct mapwatch *watch);
 
-/* Appends the changes so far, in no particular order. The caller frees each mapping.path. */
+/* Appends the changes so far, in no particular order. The caller frees each one's path and text. */
 void mapwatch__read(struct mapwatch *watch, GArray *changes);

@@ -44,11 +44,6 @@ is_batching() {
     done
 }
 
-stop_watching() {
-    kill -INT "$PROFILER"
-    collect
-}
-
 # unattended COMMAND...: runs it as job 1, as it runs on its own, while the profiler gets no turn.
 unattended() {
     on_its_own "$@"

@@ -30,6 +30,12 @@ slurm_job() {
     echo "system.slice/slurmstepd.scope/job_$1/step_0/user/task_0"
 }
 
+# stop_watching: ends the profiler that `attach` started, and leaves what `collect` does.
+stop_watching() {
+    kill -INT "$PROFILER"
+    collect
+}
+
 # while_frozen PID COMMAND...: runs the command while that process gets no turn.
 while_frozen() {
     local code=0

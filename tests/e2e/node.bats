@@ -29,11 +29,6 @@ watch_node() {
     attach -a --cgroup "$CGROUP" "$@"
 }
 
-stop_watching() {
-    kill -INT "$PROFILER"
-    collect
-}
-
 # make_known [VARIABLE=VALUE]: has the library probed, by a process that calls nothing.
 make_known() {
     in_cgroup idle env "$@" ./puppet write=known.pid await=known >/dev/null &
