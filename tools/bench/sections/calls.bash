@@ -57,7 +57,7 @@ section_scaling() {
     print_table cost "Cost of a timed \`ddot_\` with many callers, in µs" Callers <<'END'
 CPU time per call, summed over the callers. No more of them run at once than there are cores.
 END
-    print_table ratio "The same, in empty pairs" Callers <<'END'
+    print_table ratio "Cost of a timed \`ddot_\` with many callers, in empty pairs" Callers <<'END'
 The empty pair is measured in the same threads and processes.
 END
 }

@@ -100,14 +100,14 @@ measure_loader() {
     measure observed env LD_PRELOAD="$(idle_libraries)" "$PROGRAMS/loop" threads 1 1 1000 4
     # The span ends early, or its last reading would take in part of the leaving.
     load_timeline late "$(calculate '{run.began} + 1')" "$(calculate '{run.ended} - 0.2')"
-    record fixed "Loader's peak resident memory, MiB" "$OUTSIDE" %.1f "{late.resident_bytes} / $MIB"
+    record fixed "Profiler's peak resident memory, MiB" "$OUTSIDE" %.1f "{late.resident_bytes} / $MIB"
     record fixed "BPF maps, MiB" "$OUTSIDE" %.1f "{late.map_bytes} / $MIB"
-    record fixed "Loader's CPU after start-up, % of a core" "$OUTSIDE" %.2f \
+    record fixed "Profiler's CPU after start-up, % of a core" "$OUTSIDE" %.2f \
         '100 * {late.cpu_s} / {late.wall_s}'
     load_report
     load_timeline whole 0 "$EPOCHREALTIME"
-    record fixed "Loader's CPU in that whole run, s" "$OUTSIDE" %.3f '{whole.cpu_s}'
-    record fixed "Loader's CPU in that whole run, s" "$OWN" %.3f '{report.loader_cpu_s}'
+    record fixed "Profiler's CPU in that whole run, s" "$OUTSIDE" %.3f '{whole.cpu_s}'
+    record fixed "Profiler's CPU in that whole run, s" "$OWN" %.3f '{report.loader_cpu_s}'
 }
 
 # The loop's own library comes first, so that its ddot_ is the one called.
@@ -157,7 +157,7 @@ section_fixed() {
     print_table fixed "Fixed costs, with all default groups" Cost <<'END'
 One process that maps BLAS, LAPACK, FFTW and ScaLAPACK. From outside, arming lasts from the command
 to the line "profiling", and leaving from Ctrl-C to the exit. Copied code is from the process's
-`smaps`, and the maps' size from their `fdinfo`. The loader's figures are for a loop of shed calls.
+`smaps`, and the maps' size from their `fdinfo`. The profiler's figures are for a loop of shed calls.
 END
     print_table ten "Attaching to ten BLAS routines" Tool <<'END'
 uftrace cannot attach to a running process.
