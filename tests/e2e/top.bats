@@ -117,7 +117,8 @@ job_in_cgroup() {
     sees '^Any key goes back' h
     sees '^Processes, by cores' x
     term resize-window -x 44 -y 6
-    sees '^ *PID +Command +Cores( +Time)?$'
+    # How many columns fit depends on the digits of the pid.
+    sees '^ *PID +Command +Cores(( +Calls/s)? +Time)?$'
     term resize-window -x 1 -y 1
     term resize-window -x 120 -y 30
     sees '^ *PID +Command +User +Cores +GFLOP/s +Calls/s +Time +Calls$'
